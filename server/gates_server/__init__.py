@@ -1,0 +1,1 @@
+"""The Gates gRPC service."""
