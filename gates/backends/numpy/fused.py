@@ -1,0 +1,115 @@
+"""The compiled kernel, behind the same interface as the plain NumPy code."""
+
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from gates.arrays import Bits, Floats, Indices
+from gates.backends.numpy import kernel
+from gates.backends.numpy.activations import ACTIVATIONS
+from gates.backends.numpy.optimizers import betas
+from gates.backends.numpy.trainer import NumpyTrainer
+from gates.backends.protocol import Batches, Examples, OptimizerState, Trainer
+from gates.network import Network
+from gates.recipe import Loss, Optimizer
+
+_PLAIN_CODING = np.array([[0.0], [1.0]])
+
+
+class FusedTrainer(Trainer):
+    def __init__(
+        self, network: Network, loss: Loss, optimizer: Optimizer, examples: Examples
+    ) -> None:
+        self.examples = examples
+        self._shape, self._loss, self._optimizer = network, loss, optimizer
+        self._widths, self._places, size = _layout(tuple(network.widths))
+        self._parameters = kernel.aligned_zeros(size)
+        self._moments = kernel.aligned_zeros(2 * size).reshape(2, size)
+        self._steps = 0
+        self._betas = betas(optimizer, network.dtype)
+        self._settings = np.array([*self._betas, optimizer.eps, loss.l1, loss.l2], np.float32)
+        coding = _padded_coding(examples.coding, network.widths[0])
+        self._examples = (examples.rows, examples.cells, coding)
+        self.set_network(network)
+
+    def get_network(self) -> Network:
+        return self._shape.with_parameters(self._parameters[self._places])
+
+    def set_network(self, network: Network) -> None:
+        self._parameters[self._places] = network.parameters()
+
+    def get_state(self) -> OptimizerState:
+        return OptimizerState(self._steps, tuple(self._moments[:, self._places]))
+
+    def set_state(self, state: OptimizerState) -> None:
+        self._steps, self._moments[:, self._places] = state.steps, state.slots
+
+    def forward(self, rows: Indices) -> Floats:
+        sums = np.empty((len(rows), self._widths[-1]), np.float32)
+        all_rows, _, coding = self._examples
+        kernel.output_sums(self._parameters, self._widths, all_rows, coding, rows, sums)
+        return sums
+
+    def margins(self, rows: Indices) -> Floats:
+        margins: Floats = kernel.margins(self._parameters, self._widths, self._examples, rows)
+        return margins
+
+    def step(self, batches: Batches) -> Floats:
+        beta1, beta2 = self._betas
+        t = np.arange(self._steps + 1.0, self._steps + 1 + len(batches.rates))
+        self._steps += len(t)
+        losses: Floats = kernel.take_steps(
+            self._parameters,
+            self._widths,
+            self._moments,
+            self._examples,
+            batches.rows,
+            batches.size,
+            batches.rates * np.sqrt(1 - beta2**t) / (1 - beta1**t),
+            self._settings,
+        )
+        return losses
+
+    # The kernel fuses these two into `step`; taken apart, they are the plain trainer's.
+
+    def gradient(self, rows: Indices) -> tuple[float, Floats]:
+        return self._plain().gradient(rows)
+
+    def apply(self, gradient: Floats, rate: float) -> None:
+        plain = self._plain()
+        plain.apply(gradient, rate)
+        self.set_network(plain.get_network())
+        self.set_state(plain.get_state())
+
+    def _plain(self) -> NumpyTrainer:
+        plain = NumpyTrainer(self.get_network(), self._loss, self._optimizer, self.examples)
+        plain.set_state(self.get_state())
+        return plain
+
+
+def forward(network: Network, rows: Bits) -> Floats:
+    widths, places, size = _layout(tuple(network.widths))
+    parameters, last = kernel.aligned_zeros(size), network.layers[-1]
+    parameters[places] = network.parameters()
+    sums = np.empty((len(rows), last.units), np.float32)
+    coding = _padded_coding(None, rows.shape[1])
+    kernel.output_sums(parameters, widths, rows, coding, np.arange(len(rows)), sums)
+    return np.asarray(ACTIVATIONS[last.activation].forward(sums, last.slope))
+
+
+@lru_cache(maxsize=16)
+def _layout(widths: tuple[int, ...]) -> tuple[Indices, Indices, int]:
+    """The widths, the place of each of `Network.parameters` in the kernel's vector, its size."""
+    places, size = [], 0
+    for inputs, units in pairwise(widths):
+        lines = np.append(np.arange(inputs), kernel.padded(inputs))
+        places.append((size + lines[:, None] * kernel.padded(units) + np.arange(units)).ravel())
+        size += (kernel.padded(inputs) + 1) * kernel.padded(units)
+    return np.array(widths), np.concatenate(places), size
+
+
+def _padded_coding(coding: Floats | None, inputs: int) -> Floats:
+    padded = np.zeros((2, kernel.padded(inputs)), np.float32)
+    padded[:, :inputs] = _PLAIN_CODING if coding is None else coding
+    return padded
