@@ -1,0 +1,122 @@
+"""The one owner of a training run: it counts steps, reports progress, and stops when told to."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gates.arrays import Floats, Indices
+from gates.backends import Batches, Trainer
+from gates.errors import CancelledError
+from gates.network import Network
+
+_REPORT_SECONDS = 0.1
+# The most that a backend does between two looks at the clock and the cancel flag.
+_MAX_CALL_STEPS = 128
+_MAX_CALL_WORK = 2**31  # rows × parameters
+
+
+class Flag(Protocol):
+    """Such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Progress:
+    phase: str  # "learning", "searching", "constructing" or "verifying"
+    rows: int  # in the table
+    seconds: float = 0.0
+    steps: int = 0
+    total_steps: int | None = None  # known for a recipe, not for the solver
+    layers: tuple[int, ...] = ()
+    loss: float | None = None
+    wrong_rows: int | None = None
+
+
+class History(NamedTuple):
+    """`losses[i]` is the loss after `steps[i]` steps."""
+
+    steps: Indices
+    losses: Floats
+
+
+NO_HISTORY = History(np.zeros(0, np.intp), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a recipe or the solver hands over, not yet verified."""
+
+    network: Network
+    outcome: str  # one of `gates.model.OUTCOMES`
+    history: History
+    patched_rows: int = 0
+    notes: tuple[str, ...] = ()
+
+
+class Run:
+    def __init__(
+        self,
+        rows: int,
+        time_budget: float | None = None,
+        progress: Callable[[Progress], object] | None = None,
+        cancel: Flag | None = None,
+    ) -> None:
+        self.steps = 0
+        self.time_budget = math.inf if time_budget is None else time_budget
+        self._progress, self._cancel = progress, cancel
+        self._started, self._reported = time.monotonic(), -math.inf
+        self._status = Progress("learning", rows)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def out_of_time(self) -> bool:
+        return self.seconds >= self.time_budget
+
+    def report(self, **changes: object) -> None:
+        """Note changed fields of `Progress`, tell the caller at times, and stop if cancelled."""
+        if self._cancel and self._cancel.is_set():
+            raise CancelledError("the training was cancelled")
+        if self._progress:
+            last, seconds = self._status, self.seconds
+            self._status = replace(last, seconds=seconds, steps=self.steps, **changes)  # type: ignore[arg-type]
+            if seconds - self._reported >= _REPORT_SECONDS or self._status.phase != last.phase:
+                self._reported = seconds
+                self._progress(self._status)
+
+    def step(self, trainer: Trainer, batches: Batches, parameters: int) -> Floats:
+        """Take the steps and return their losses: fewer, if the time budget ends first.
+
+        The work is cut into short calls, which changes nothing that it computes.
+        """
+        rows, size, rates = batches.rows, batches.size, batches.rates
+        at_once = max(1, min(_MAX_CALL_STEPS, _MAX_CALL_WORK // (size * parameters)))
+        epoch, done, losses = -(-len(rows) // size), 0, [NO_HISTORY.losses]
+        while done < len(rates) and not self.out_of_time:
+            # A call that begins inside an epoch ends with it, since its rows lack the beginning.
+            within = done % epoch
+            count = min(at_once, epoch - within) if within else at_once
+            part = Batches(rows[within * size :], size, rates[done : done + count])
+            losses.append(trainer.step(part))
+            done += len(part.rates)
+            self.steps += len(part.rates)
+            self.report()
+        return np.concatenate(losses)
+
+    def margins(self, trainer: Trainer, rows: Indices, parameters: int) -> Floats:
+        """`trainer.margins`, in calls short enough to cancel between."""
+        size = max(1, _MAX_CALL_WORK // parameters)
+        if len(rows) <= size:
+            return trainer.margins(rows)
+        parts = []
+        for start in range(0, len(rows), size):
+            parts.append(trainer.margins(rows[start : start + size]))
+            self.report()
+        return np.concatenate(parts)

@@ -1,0 +1,114 @@
+"""The last resort: networks that are written down, not learned. They are memory, and say so.
+
+Networks here take 0/1 inputs and end in sums whose sign is the bit. Every unit that is added has
+small integer weights, so it is exactly 0 or 1 in any floating-point runtime.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
+
+from gates.arrays import DONT_CARE, Bits, Cells, Indices, all_rows, numbers_of
+from gates.backends.numpy.forward import forward
+from gates.limits import MAX_COMPLETE_INPUTS
+from gates.network import Layer, Network, count_parameters
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A construction whose size is known before anything is allocated."""
+
+    parameters: int
+    patched_rows: int
+    build: Callable[[], Network]
+
+
+def plans(network: Network, wrong: Indices, rows: Bits, cells: Cells) -> list[Plan]:
+    """Ways to be right on every row, given a learned network and the rows that it gets `wrong`."""
+    # Patches pass through every layer, so on a deep network many of them cost more than no network.
+    common = (cells == 1).sum(axis=0) > (cells == 0).sum(axis=0)
+    constant = Network(
+        (
+            _layer(np.zeros((rows.shape[1], 1)), [0], "relu"),
+            _layer(np.zeros((1, len(common))), np.where(common, 1, -1), "identity"),
+        )
+    )
+    uncommon = np.flatnonzero((cells == ~common).any(axis=1))
+    found = [
+        _patching(network, rows, cells, wrong, len(wrong)),
+        _patching(constant, rows, cells, uncommon, len(rows)),
+    ]
+    if 2 <= rows.shape[1] <= MAX_COMPLETE_INPUTS:
+        found.append(_decoding(rows, cells))
+    return found
+
+
+def _patching(network: Network, rows: Bits, cells: Cells, wrong: Indices, unlearned: int) -> Plan:
+    inputs, *hidden, outputs = network.widths
+    widths = [inputs, *(units + len(wrong) for units in hidden), outputs]
+    return Plan(
+        count_parameters(widths), unlearned, lambda: _patched(network, rows[wrong], cells[wrong])
+    )
+
+
+def _patched(network: Network, rows: Bits, cells: Cells) -> Network:
+    """Add a unit for each row, which fires on that row alone and overrules the rest."""
+    first, *middle, last = network.layers
+    patches = _matching(rows)
+    weights = np.hstack([first.weights, patches.weights])
+    layers = [_layer(weights, np.r_[first.biases, patches.biases], "relu")]
+    for layer in middle:
+        weights = block_diag(layer.weights, np.eye(len(rows), dtype=np.float32))
+        layers.append(_layer(weights, np.r_[layer.biases, np.zeros(len(rows))], "relu"))
+    signs = np.where(cells == DONT_CARE, 0, 2 * cells - 1)
+    pushes = signs * np.ceil(np.maximum(1 - signs * forward(network, rows), 0))
+    return Network((*layers, _layer(np.vstack([last.weights, pushes]), last.arrays[1], "identity")))
+
+
+def _decoding(rows: Bits, cells: Cells) -> Plan:
+    inputs, outputs = rows.shape[1], cells.shape[1]
+
+    def parameters(short: int) -> int:
+        lines = (1 << short) + (1 << (inputs - short))
+        return count_parameters([inputs, lines, outputs << short, outputs])
+
+    short = min(range(1, inputs), key=parameters)
+    return Plan(parameters(short), len(rows), lambda: _decoder(rows, cells, short))
+
+
+def _decoder(rows: Bits, cells: Cells, short: int) -> Network:
+    """A read-only memory, at about 1.1 parameters a cell.
+
+    The first layer decodes the first `short` inputs to one-hot lines, and the others likewise. The
+    second has a unit for each short line and output: it fires when its line is on and the long line
+    that is on picks a 1 from the table. An output adds up its units.
+    """
+    inputs, outputs = rows.shape[1], cells.shape[1]
+    shorts, longs = _matching(all_rows(short)), _matching(all_rows(inputs - short))
+    lines = _layer(
+        block_diag(shorts.weights, longs.weights), np.r_[shorts.biases, longs.biases], "relu"
+    )
+
+    ones = np.zeros((1 << inputs, outputs), np.float32)
+    ones[numbers_of(rows)] = cells == 1
+    by_long = ones.reshape(shorts.units, longs.units, outputs).transpose(1, 0, 2)
+    selectors = np.eye(shorts.units, dtype=np.float32).repeat(outputs, axis=1)
+    weights = np.vstack([selectors, by_long.reshape(longs.units, -1)])
+    picks = _layer(weights, np.full(weights.shape[1], -1), "relu")
+
+    sums = np.tile(2 * np.eye(outputs, dtype=np.float32), (shorts.units, 1))
+    return Network((lines, picks, _layer(sums, np.full(outputs, -1), "identity")))
+
+
+def _matching(rows: Bits) -> Layer:
+    """A unit for each row: 1 less the number of inputs that differ from it, cut off at 0."""
+    return _layer(2 * rows.T.astype(np.float32) - 1, 1 - rows.sum(axis=1, dtype=int), "relu")
+
+
+def _layer(weights: ArrayLike, biases: ArrayLike, activation: str) -> Layer:
+    return Layer(
+        np.ascontiguousarray(weights, np.float32), np.asarray(biases, np.float32), activation
+    )

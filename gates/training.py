@@ -1,0 +1,91 @@
+"""`train`: from a table to a verified model."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from gates.backends import DEFAULT_BACKEND, Backend, get_backend
+from gates.driver import Flag, Progress, Run
+from gates.errors import InputError
+from gates.files import PathLike
+from gates.following import follow
+from gates.limits import MAX_PARAMETERS, check_limit
+from gates.model import Model, Origin
+from gates.network import count_parameters
+from gates.presets import fit_preset, get_preset
+from gates.recipe import Recipe, check_seed
+from gates.solver import TIME_BUDGET, Goal, solve
+from gates.tables import TruthTable, read_table
+from gates.verification import verify
+
+
+def train(
+    table: TruthTable | PathLike,
+    *,
+    seed: int | None = None,
+    backend: str | Backend = DEFAULT_BACKEND,
+    preset: str | None = None,
+    recipe: Recipe | None = None,
+    construct: bool = True,
+    time_budget: float | None = None,
+    max_parameters: int = MAX_PARAMETERS,
+    progress: Callable[[Progress], object] | None = None,
+    cancel: Flag | None = None,
+) -> Model:
+    """Make a network for `table`, and check it on every row.
+
+    With no `preset` or `recipe` the solver decides everything, and the model is exact.
+
+    Args:
+        table: A table, or anything that `read_table` takes.
+        seed: Defaults to the recipe's, else 0.
+        construct: Whether the solver may construct the rows that it cannot learn.
+        time_budget: Seconds of learning: by default 120 for the solver, and no end for a recipe.
+        max_parameters: The largest network to make.
+        progress: Called about ten times a second.
+        cancel: Once this is set, training stops with `CancelledError`.
+    """
+    if not isinstance(table, TruthTable):
+        table = read_table(table)
+    if seed is not None:
+        check_seed(seed)
+        seed = int(seed)
+    if time_budget is not None and not 0 < time_budget < math.inf:
+        raise InputError("the time budget must be a number of seconds above 0", "time_budget")
+    check_limit(max_parameters, MAX_PARAMETERS, "parameters", "max_parameters")
+    recipe = choose_recipe(table, preset, recipe, seed)
+    runner = get_backend(backend)
+
+    if recipe:
+        seed, run = recipe.seed, Run(len(table), time_budget, progress, cancel)
+        check_limit(count_parameters(recipe.widths(table)), max_parameters, "parameters", "hidden")
+        result = follow(recipe, table, runner, run)
+    else:
+        seed, run = seed or 0, Run(len(table), time_budget or TIME_BUDGET, progress, cancel)
+        result = solve(table, Goal(seed, construct, max_parameters), runner, run)
+
+    run.report(phase="verifying", layers=tuple(result.network.widths))
+    verification = verify(result.network, table, poll=run.report)
+    origin = Origin(
+        runner.name,
+        result.outcome,
+        recipe,
+        preset,
+        seed,
+        run.steps,
+        run.seconds,
+        result.patched_rows,
+        result.notes,
+    )
+    return Model(result.network, table, verification, origin, result.history)
+
+
+def choose_recipe(
+    table: TruthTable, preset: str | None, recipe: Recipe | None, seed: int | None
+) -> Recipe | None:
+    """The recipe that these arguments of `train` mean, or None for the solver."""
+    if preset is not None and recipe is not None:
+        raise InputError("give a preset or a recipe, not both", "preset")
+    if preset is not None:
+        recipe = fit_preset(get_preset(preset), table, seed)
+    return replace(recipe, seed=seed) if recipe and seed is not None else recipe
