@@ -1,0 +1,1 @@
+"""One module for each command. Importing a module registers its command."""
