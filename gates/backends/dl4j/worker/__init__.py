@@ -1,0 +1,1 @@
+"""The inside of the worker process. Nothing else imports this package, or JPype."""
