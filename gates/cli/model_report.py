@@ -1,42 +1,39 @@
-"""What a command says about a model that it has just made or checked."""
+"""What a command says about a model, whether it is here or on a server."""
 
-from dataclasses import asdict, astuple
-from typing import Any
+from dataclasses import astuple
+from typing import TYPE_CHECKING, Any
 
-import gates
 from gates.cli.output import counted, say, say_grid, shape
 
-
-def report_json(model: "gates.Model") -> dict[str, Any]:
-    return {
-        "exact": model.exact,
-        "wrong_rows": model.wrong_rows,
-        "first_wrong": [asdict(row) for row in model.verification.first_wrong],
-        "patched_rows": model.patched_rows,
-        "margin": model.verification.margin,
-        "layers": model.layers,
-        "hidden_units": model.hidden_units,
-        "parameter_count": model.parameter_count,
-        "backend": model.backend,
-        "preset": model.origin.preset,
-        "seed": model.origin.seed,
-        "steps": model.origin.steps,
-        "seconds": model.origin.seconds,
-        "outcome": model.origin.outcome,
-        "notes": model.origin.notes,
-    }
+if TYPE_CHECKING:
+    from gates.model import Model
+    from gates.summary import ModelSummary
 
 
-def say_report(model: "gates.Model") -> None:
-    origin, rows = model.origin, counted(len(model.table), "row")
-    if model.exact:
+def report_json(model: "Model | ModelSummary") -> dict[str, Any]:
+    import msgspec
+
+    report: dict[str, Any] = msgspec.to_builtins(_summary(model))
+    return report
+
+
+def say_report(model: "Model | ModelSummary") -> None:
+    summary = _summary(model)
+    rows = counted(summary.rows, "row")
+    if summary.exact:
         say(f"Exact: right on all {rows}.")
     else:
-        say(f"Not exact: wrong on {model.wrong_rows:,} of {rows}.")
-        say_grid(["row", "expected", "predicted"], map(astuple, model.verification.first_wrong))
+        say(f"Not exact: wrong on {summary.wrong_rows:,} of {rows}.")
+        say_grid(["row", "expected", "predicted"], map(astuple, summary.first_wrong))
     say(
-        f"Network {shape(model.layers)}, {counted(model.parameter_count, 'parameter')}; "
-        f"{counted(origin.steps, 'step')} on {origin.backend} in {origin.seconds:.3g} s."
+        f"Network {shape(summary.layers)}, {counted(summary.parameter_count, 'parameter')}; "
+        f"{counted(summary.steps, 'step')} on {summary.backend} in {summary.seconds:.3g} s."
     )
-    for note in origin.notes:
+    for note in summary.notes:
         say(note)
+
+
+def _summary(model: "Model | ModelSummary") -> "ModelSummary":
+    from gates.summary import ModelSummary, summarise_model
+
+    return model if isinstance(model, ModelSummary) else summarise_model(model)

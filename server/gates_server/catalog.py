@@ -1,0 +1,110 @@
+"""The stored models as handlers see them: checked references in, messages and networks out."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+
+from gates.errors import InputError
+from gates.model import Model
+from gates.model_file import decode_model, encode_model
+from gates.summary import summarise_model
+from gates.v1 import gates_pb2 as pb
+from gates.wire.errors import NotFoundError, StoreError
+from gates.wire.fields import to_message
+from gates_server.cache import ModelCache, Served
+from gates_server.keys import check_name, check_reference
+from gates_server.settings import MIB, Settings
+from gates_server.store import Entry, NewVersion, Store
+
+_ENTRIES_AT_ONCE = 101  # a default page, and one to learn whether it is the last
+
+
+class Catalog:
+    """Where a method takes a `version`, None means the name's current one."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self.cache = ModelCache(
+            self.resolve, self._serve, settings.cache_mib * MIB, settings.refresh_seconds
+        )
+
+    def add(
+        self, name: str, model: Model, request_id: str | None, request_digest: bytes | None
+    ) -> pb.ModelInfo:
+        summary = to_message(pb.ModelInfo, summarise_model(model))
+        summary.create_time.GetCurrentTime()
+        new = NewVersion(
+            name,
+            model.exact,
+            hashlib.sha256(json.dumps([model.inputs, model.outputs]).encode()).digest(),
+            summary.SerializeToString(),
+            encode_model(model),
+            request_id,
+            request_digest,
+        )
+        entry = self._store.add(new)
+        self.cache.forget_meanings()
+        return _info(entry)
+
+    def made_by(self, request_id: str | None, request_digest: bytes | None) -> pb.ModelInfo | None:
+        entry = self._store.made_by(request_id, request_digest)
+        return _info(entry) if entry else None
+
+    def promote(self, name: str, version: int) -> pb.ModelInfo:
+        check_reference(name, version)
+        entry = self._store.promote(name, version)
+        self.cache.forget_meanings()
+        return _info(entry)
+
+    def delete(self, name: str, version: int | None) -> tuple[int, int | None]:
+        """As `Store.delete`: None means every version."""
+        check_reference(name, version)
+        result = self._store.delete(name, version)
+        self.cache.drop(name, version)
+        return result
+
+    def describe(self, name: str, version: int | None) -> pb.ModelInfo:
+        check_reference(name, version)
+        return _info(self._store.get(name, version))
+
+    def listing(self, name: str | None, after: tuple[str, int] | None) -> Iterator[pb.ModelInfo]:
+        if name is not None:
+            check_name(name)
+        while True:
+            entries = self._store.entries(name, after, _ENTRIES_AT_ONCE)
+            yield from map(_info, entries)
+            if len(entries) < _ENTRIES_AT_ONCE:
+                return
+            after = entries[-1].name, entries[-1].version
+
+    def resolve(self, name: str, version: int | None) -> int:
+        check_reference(name, version)
+        return self._store.get(name, version).version
+
+    def served(self, name: str, version: int | None) -> Served:
+        try:
+            return self.cache.get(name, version)
+        except NotFoundError:  # the version that a bare name meant may have only just gone
+            self.cache.forget_meanings()
+            return self.cache.get(name, version)
+
+    def read_file(self, name: str, version: int) -> bytes:
+        return self._store.read_file(name, version)
+
+    def load(self, name: str, version: int) -> Model:
+        """The whole model, with its table, straight from the store."""
+        file = self.read_file(name, version)
+        try:
+            return decode_model(file)
+        except InputError as error:  # no fault of the request's
+            raise StoreError(f"cannot load {name}@{version}: {error}") from None
+
+    def _serve(self, name: str, version: int) -> Served:
+        model = self.load(name, version)
+        return Served(version, model.network, model.inputs, model.outputs, model.parameter_count)
+
+
+def _info(entry: Entry) -> pb.ModelInfo:
+    info = pb.ModelInfo.FromString(entry.summary)
+    info.name, info.version, info.current = entry.name, entry.version, entry.current
+    return info
