@@ -1,6 +1,5 @@
-"""What every export of a network owes its model: the names, and the same bits."""
+"""What every export of a network owes its model: the same bits."""
 
-import json
 from collections.abc import Callable
 
 import numpy as np
@@ -11,14 +10,6 @@ from gates.model import Model
 from gates.verification import evaluate, to_bits
 
 _BLOCK_VALUES = 2**22
-
-
-def metadata(model: Model) -> dict[str, str]:
-    return {
-        "gates.inputs": json.dumps(model.inputs),
-        "gates.outputs": json.dumps(model.outputs),
-        "gates.table_sha256": model.table.digest,
-    }
 
 
 def require_same_bits(model: Model, predict: Callable[[Bits], Bits], format: str) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from gates.errors import InputError, require_one_of
+from gates.export.java_names import package_declaration
 from gates.files import PathLike, check_writable, write_file
 from gates.model import Model
 
@@ -35,11 +36,14 @@ def export_bytes(model: Model, format: str, name: str = "Model") -> bytes:
     return write(model, name)
 
 
-def export_model(model: Model, path: PathLike) -> None:
-    """Write `model` in the format that the suffix of `path` names."""
+def export_model(model: Model, path: PathLike, *, package: str | None = None) -> None:
+    """Write `model` in the format that the suffix of `path` names. Java may have a `package`."""
     format = format_of(path)
+    if package is not None and format != "java":
+        raise InputError("only a .java file has a package", "package")
+    preamble = b"" if package is None else package_declaration(package)
     check_writable(path)
-    write_file(path, export_bytes(model, format, Path(path).stem))
+    write_file(path, preamble + export_bytes(model, format, Path(path).stem))
 
 
 def format_of(path: PathLike) -> str:

@@ -8,7 +8,8 @@ import onnxruntime
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from gates.export.fidelity import metadata, require_same_bits
+from gates.export.columns import Columns
+from gates.export.fidelity import require_same_bits
 from gates.model import Model
 from gates.network import Layer
 
@@ -40,7 +41,7 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def layer(self, layer: Layer, below: str, name: str) -> str:
+    def layer(self, layer: Layer, below: str, name: str = "") -> str:
         sums = self.node("Gemm", below, *map(self.constant, layer.arrays))
         match layer.activation:
             case "hardtanh":
@@ -57,8 +58,10 @@ class _Graph:
 @np.errstate(over="ignore")  # weights past float32 change a bit, which is refused below
 def write(model: Model, name: str) -> bytes:
     graph, below = _Graph(), INPUT
-    for layer in model.network.layers:
-        below = graph.layer(layer, below, VALUES if layer is model.network.layers[-1] else "")
+    *hidden, last = model.network.layers
+    for layer in hidden:
+        below = graph.layer(layer, below)
+    graph.layer(last, below, VALUES)
     graph.node("Greater", VALUES, graph.constant(0.5), name=BITS)
 
     inputs, outputs = ("N", len(model.inputs)), ("N", len(model.outputs))
@@ -78,7 +81,7 @@ def write(model: Model, name: str) -> bytes:
         producer_name="gates",
         producer_version=version("gates"),
     )
-    helper.set_model_props(proto, metadata(model))
+    helper.set_model_props(proto, Columns.of(model.table).as_metadata())
     data: bytes = proto.SerializeToString()
 
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])

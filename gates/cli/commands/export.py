@@ -16,11 +16,14 @@ _FORMATS = (
 def export(
     model_file: ModelFile,
     target: Annotated[str, typer.Argument(metavar="FILE", help=_FORMATS)],
+    package: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The package of a .java file's class.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write a model for another program."""
     model = gates.load_model(model_file)
-    gates.export_model(model, target)
+    gates.export_model(model, target, package=package)
     if as_json:
         say_json({"file": target, "exact": model.exact})
     else:

@@ -1,0 +1,37 @@
+"""How a command takes a network that was made elsewhere."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import gates
+from gates.errors import InputError
+from gates.files import check_writable
+
+NetworkFile = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="A DL4J .zip, an .onnx, an exported .java or a .gates."),
+]
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    logits: Annotated[
+        bool, typer.Option("--logits", help="A bit is 1 when its output is above 0, not 0.5.")
+    ] = False
+    by_position: Annotated[
+        bool, typer.Option("--by-position", help="Ignore the column names in the file.")
+    ] = False
+
+    def read(self, file: str, table: "gates.TruthTable") -> "gates.Model":
+        from gates.importing import import_model
+
+        return import_model(file, table, logits=self.logits, by_position=self.by_position)
+
+
+def check_destination(target: str, *sources: str) -> None:
+    check_writable(target)
+    if any(Path(target).resolve() == Path(source).resolve() for source in sources):
+        raise InputError(f"will not write over {target}, which is being read")
