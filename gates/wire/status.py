@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import grpc
-from google.rpc import error_details_pb2, status_pb2
+from google.rpc import error_details_pb2, status_pb2  # type: ignore[import-untyped]
 from grpc import StatusCode
 from grpc_status import rpc_status
 
@@ -67,6 +67,8 @@ def error_of(failure: grpc.RpcError, address: str) -> GatesError:
         message = message.removeprefix(f"{field}: ")
     elif code == StatusCode.UNAVAILABLE:
         return UnavailableError(f"no answer from {address}; is gates-server running? ({message})")
+    elif code == StatusCode.RESOURCE_EXHAUSTED and "larger than max" in message:
+        return LimitError(f"the request is too large for the server at {address} ({message})")
     else:
         field, message = None, f"the call to {address} failed with {code.name}: {message}"
     by_reason = [error for error, kind in KINDS.items() if kind.reason == info.reason]

@@ -86,7 +86,7 @@ class Server:
                 "the port is in use, or the address is not this machine's"
             ) from None
 
-    def _set_health(self, status: "health_pb2.HealthCheckResponse.ServingStatus.ValueType") -> None:
+    def _set_health(self, status: int) -> None:
         for service in (health.OVERALL_HEALTH, *SERVICES):
             self._health.set(service, status)
 

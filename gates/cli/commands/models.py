@@ -56,8 +56,10 @@ def fetch(
     name, version = parse_reference(reference)
     with server.connect() as client:
         model = client.get_model(name, version=version)
-        if not target and Path(target := f"{name}.gates").exists():
-            raise InputError(f"{target} exists; to replace it, name it as the FILE")
+        if not target:
+            target = f"{name}.gates"
+            if Path(target).exists():
+                raise InputError(f"{target} exists; to replace it, name it as the FILE")
         client.download_model(name, target, version=model.version)
     if as_json:
         say_json(report_json(model) | {"file": target})

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, and_, bindparam, exists, func, select, tuple_
+from sqlalchemy import Connection, and_, bindparam, exists, func, select, tuple_
 from sqlalchemy.exc import IntegrityError, SQLAlchemyError
 
 from gates.errors import quoted
@@ -176,8 +176,8 @@ class Store:
             raise StoreError(f"the store failed: {cause_of(error)}") from error
 
 
-def _lock(connection: Connection, name: str) -> Row[Any] | None:
-    """Keep other writers from this name, and then read its state. An UPDATE locks everywhere."""
+def _lock(connection: Connection, name: str) -> Any:
+    """Keep other writers from this name, with an UPDATE, and read its `_STATE` if it has one."""
     if not connection.execute(_LOCK, {"model": name}).rowcount:
         return None
     return connection.execute(_STATE, {"model": name}).one()
@@ -189,7 +189,7 @@ def _find(connection: Connection, name: str, version: int | None) -> Entry:
     raise _not_found(connection, name, version)
 
 
-def _entry(row: Row[Any]) -> Entry:
+def _entry(row: Any) -> Entry:
     return Entry(row.name, row.version, row.version == row.current_version, row.summary)
 
 

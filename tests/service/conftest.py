@@ -1,0 +1,25 @@
+import grpc
+import pytest
+
+from gates.client import Client
+from gates.v1.gates_pb2_grpc import GatesServiceStub
+from tests.service.support import serving
+
+
+@pytest.fixture
+def server(tmp_path):
+    with serving(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.address, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture
+def stub(server):
+    """A stock client, with every default."""
+    with grpc.insecure_channel(server.address) as channel:
+        yield GatesServiceStub(channel)
