@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gates.arrays import DONT_CARE, Cells
 from gates.errors import InputError, quoted
-from gates.limits import check_table_size
+from gates.limits import MAX_OUTPUTS, check_limit, check_table_size
 from gates.tables.table import TruthTable, inputs_of_complete
 
-_COLUMNS = re.compile(r"[01-][01,;\s-]*")
+_Cell = TypeVar("_Cell", bound=np.generic)
+
+# A shell command takes a leading - for an option, so a column may open with x and then use it.
+_COLUMNS = re.compile(r"[01-][01,;\s-]*+|x[01x,;\s-]++", re.IGNORECASE)
 _ABC_ORDER = "The leftmost cell is the all-ones row, and the first input is the lowest bit."
 
 
@@ -24,7 +29,7 @@ def is_hex(text: str) -> bool:
 
 def parse_columns(text: str) -> TruthTable:
     """`0110`, or `0110,0001` for two outputs: row 0 first."""
-    cells = _stack(_typed_parts(text), as_hex=False)
+    cells = _stack(_typed_parts(text.lower().replace("x", "-")), as_hex=False)
     return TruthTable.from_arrays(None, cells, reading=["Output columns, row 0 first."])
 
 
@@ -37,7 +42,7 @@ def parse_truth(text: str) -> TruthTable:
     """A `.truth` file: a line for each output, binary or hex, in ABC's order."""
     lines = [
         (f"line {number}", content)
-        for number, line in enumerate(text.splitlines(), 1)
+        for number, line in enumerate(text.split("\n"), 1)
         if (content := "".join(line.partition("#")[0].split()))
     ]
     # Digits alone never make a file hex: a stray 2 among bits is a mistake to report.
@@ -46,7 +51,8 @@ def parse_truth(text: str) -> TruthTable:
 
 
 def _typed_parts(text: str) -> list[tuple[str, str]]:
-    parts = re.split(r"[,;\n]", text.strip().rstrip(",;"))
+    parts = re.split(r"[,;\n]", text.strip().rstrip(",;"), maxsplit=MAX_OUTPUTS)
+    check_limit(len(parts), MAX_OUTPUTS, "outputs")
     return [(f"column {number}", "".join(part.split())) for number, part in enumerate(parts, 1)]
 
 
@@ -83,9 +89,13 @@ def _hex(text: str) -> Cells:
     return np.unpackbits(packed, count=4 * len(text)).view(np.int8)
 
 
-def _from_abc_order(cells: Cells, source: str) -> TruthTable:
+def swap_input_order(cells: NDArray[_Cell]) -> NDArray[_Cell]:
+    """Reorder a complete table's cells, so that its lowest input becomes its highest."""
     inputs = len(cells).bit_length() - 1
-    # With an axis for each input, reversing the axes makes the first input the highest bit.
-    by_input = cells[::-1].reshape((2,) * inputs + (-1,))
-    ours = by_input.transpose(*reversed(range(inputs)), inputs).reshape(cells.shape)
-    return TruthTable.from_arrays(None, ours, reading=[f"{source}, in ABC's order.", _ABC_ORDER])
+    by_input = cells.reshape((2,) * inputs + (-1,))  # an axis for each input
+    return by_input.transpose(*reversed(range(inputs)), inputs).reshape(cells.shape)
+
+
+def _from_abc_order(cells: Cells, source: str) -> TruthTable:
+    reading = [f"{source}, in ABC's order.", _ABC_ORDER]
+    return TruthTable.from_arrays(None, swap_input_order(cells[::-1]), reading=reading)

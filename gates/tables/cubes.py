@@ -1,44 +1,109 @@
 """Cubes: rows in which an input may be a don't-care, so that one cube covers many rows."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gates.arrays import DONT_CARE, Bits, Cells, Indices, Mask, all_rows, numbers_of, sort_keys
+from gates.errors import LimitError
 from gates.limits import MAX_COMPLETE_INPUTS, MAX_ROWS, check_limit, check_table_size
 
-MAX_COVERED_ROWS = 2**30  # summed over the cubes, which may overlap
+# A few cubes can stand for a great many rows, so a short file is no bound on the work.
+MAX_COVERED_ROWS = 2**29  # summed over the cubes, which may overlap
+MAX_EXPANDED_BITS = 2**27  # rows × inputs
+
+_Span = tuple[Indices, Indices]  # pairs of a cube and the place of a row that it covers
 
 
-def paint(cubes: Cells, marks: Mask, *, every_row: bool) -> tuple[Bits, Mask]:
-    """Give each row the OR of the marks of the cubes that cover it.
+class Cover:
+    """The rows that `cubes` [C, inputs] cover, in order.
 
-    `cubes` is [C, inputs] and `marks` is [C, kinds, outputs]. The result is the rows, in order, and
-    their marks: every row of the table, or only those that some cube covers.
+    With `every_row`, or where that is the cheaper way, `rows` are all those of a complete table.
     """
-    inputs, (_, kinds, outputs) = cubes.shape[1], marks.shape
-    free_counts = np.bincount((cubes == DONT_CARE).sum(axis=1))
-    covered = sum(int(count) << free for free, count in enumerate(free_counts))
-    words = _packed_words(marks.reshape(len(cubes), kinds * outputs))
 
-    if every_row or (inputs <= MAX_COMPLETE_INPUTS and covered > MAX_ROWS):
-        check_table_size(inputs, outputs)
-        check_limit(covered, MAX_COVERED_ROWS, "rows covered by all the cubes together")
-        rows, spans = all_rows(inputs), _numbered_spans(cubes)
-    else:
-        check_limit(min(covered, 10**18), MAX_ROWS, "rows covered by the cubes")
-        rows, spans = _listed_spans(cubes)
-        check_table_size(inputs, outputs, len(rows))
+    def __init__(self, cubes: Cells, outputs: int, *, every_row: bool) -> None:
+        self.cubes, inputs = cubes, cubes.shape[1]
+        self._sizes = (cubes == DONT_CARE).sum(axis=1, dtype=np.int16)
+        counts = np.bincount(self._sizes).tolist()
+        self._total = total = sum(count << size for size, count in enumerate(counts))
+        self._listed: _Span | None = None
+        if every_row or (inputs <= MAX_COMPLETE_INPUTS and total >= 1 << inputs):
+            check_table_size(inputs, outputs)
+            passes = -(-outputs // 32)  # `paint` takes a pass for each word of marks
+            check_limit(total, MAX_COVERED_ROWS // passes, "rows covered by all the cubes together")
+            self.rows = all_rows(inputs)
+        else:
+            # Repeats of a listed row cost no more than the file did.
+            most = max(min(MAX_ROWS, MAX_EXPANDED_BITS // inputs), len(cubes))
+            if total > most:
+                raise LimitError(f"too many rows: the cubes cover more than the limit of {most:,}")
+            self.rows, self._listed = self._expand()
+            check_table_size(inputs, outputs, len(self.rows))
 
-    painted = np.zeros((words.shape[1], len(rows)), np.uint64)
-    seen = np.full(len(rows), every_row)
-    for owners, places in spans:
-        seen[places] = True
-        for plane, word in zip(painted, words.T, strict=True):
-            np.bitwise_or.at(plane, places, word[owners])
-    packed = np.ascontiguousarray(painted.T[seen]).view(np.uint8)
-    unpacked = np.unpackbits(packed, axis=1, count=kinds * outputs)
-    return rows[seen], unpacked.view(bool).reshape(-1, kinds, outputs)
+    @cached_property
+    def earliest(self) -> Indices:
+        """The first cube that covers each row, or C where none does."""
+        earliest = np.full(len(self.rows), len(self.cubes))
+        for owners, places in self.spans():
+            np.minimum.at(earliest, places, owners)
+        return earliest
+
+    @property
+    def is_covered(self) -> Mask:
+        return self.earliest < len(self.cubes)
+
+    @property
+    def overlaps(self) -> bool:
+        return self._total > int(self.is_covered.sum())
+
+    def paint(self, marks: Mask) -> Mask:
+        """Give each row the OR of the `marks` [C, kinds, outputs] of the cubes that cover it."""
+        _, kinds, outputs = marks.shape
+        words = packed_words(marks)
+        painted = np.zeros((words.shape[1], len(self.rows)), np.uint64)
+        for owners, places in self.spans():
+            for plane, word in zip(painted, words.T, strict=True):
+                np.bitwise_or.at(plane, places, word[owners])
+        packed = np.ascontiguousarray(painted.T).view(np.uint8)
+        unpacked = np.unpackbits(packed, axis=1, count=kinds * outputs)
+        return unpacked.view(bool).reshape(-1, kinds, outputs)
+
+    def spans(self) -> Iterator[_Span]:
+        """Every pair of a cube and a row that it covers, a bounded number at a time."""
+        if self._listed:
+            yield self._listed
+            return
+        lowest = numbers_of((self.cubes == 1).view(np.uint8))
+        for group, free in self._groups():
+            numbers = lowest[group, None]
+            for column in free.T[::-1]:
+                bit = 1 << (self.cubes.shape[1] - 1 - column)
+                numbers = np.hstack([numbers, numbers | bit[:, None]])
+            yield np.repeat(group, numbers.shape[1]), numbers.ravel()
+
+    def _groups(self) -> Iterator[tuple[Indices, Indices]]:
+        """Cubes of one size, in bounded groups: their indices [G] and free inputs [G, size]."""
+        for size in np.flatnonzero(np.bincount(self._sizes)).tolist():
+            members = np.flatnonzero(self._sizes == size)
+            for start in range(0, len(members), MAX_ROWS >> size):
+                group = members[start : start + (MAX_ROWS >> size)]
+                free = np.nonzero(self.cubes[group] == DONT_CARE)[1] if size else group[:0]
+                yield group, free.reshape(len(group), size)
+
+    def _expand(self) -> tuple[Bits, _Span]:
+        owners, expanded = [], []
+        for group, free in self._groups():
+            size = free.shape[1]
+            rows = np.repeat((self.cubes[group] == 1).view(np.uint8)[:, None], 1 << size, axis=1)
+            if size:
+                np.put_along_axis(rows, free[:, None, :], all_rows(size)[None], axis=2)
+            owners.append(np.repeat(group, 1 << size))
+            expanded.append(rows.reshape(-1, self.cubes.shape[1]))
+        every = np.concatenate(expanded)
+        _, firsts, places = np.unique(sort_keys(every), return_index=True, return_inverse=True)
+        return every[firsts], (np.concatenate(owners), places)
 
 
 def covering(cubes: Cells, row: Bits) -> Mask:
@@ -46,43 +111,9 @@ def covering(cubes: Cells, row: Bits) -> Mask:
     return np.asarray(((cubes == row) | (cubes == DONT_CARE)).all(axis=1))
 
 
-def _packed_words(marks: Mask) -> np.ndarray[tuple[int, ...], np.dtype[np.uint64]]:
-    packed = np.packbits(marks, axis=1)
+def packed_words(marks: Mask) -> NDArray[np.uint64]:
+    """[C, kinds, outputs] as [C, words]."""
+    count, kinds, outputs = marks.shape
+    packed = np.packbits(marks.reshape(count, kinds * outputs), axis=1)
     padded = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8)))
     return np.ascontiguousarray(padded).view(np.uint64)
-
-
-def _groups(cubes: Cells) -> Iterator[tuple[Indices, Indices]]:
-    """Cubes of one size, in bounded groups: their indices [G] and their free inputs [G, free]."""
-    is_free = cubes == DONT_CARE
-    sizes = is_free.sum(axis=1)
-    for size in np.unique(sizes).tolist():
-        members = np.flatnonzero(sizes == size)
-        for start in range(0, len(members), MAX_ROWS >> size):
-            group = members[start : start + (MAX_ROWS >> size)]
-            yield group, np.nonzero(is_free[group])[1].reshape(len(group), size)
-
-
-def _numbered_spans(cubes: Cells) -> Iterator[tuple[Indices, Indices]]:
-    """Pairs of a cube and the number of a row that it covers."""
-    for group, free in _groups(cubes):
-        numbers = numbers_of((cubes[group] == 1).view(np.uint8))[:, None]
-        for column in free.T[::-1]:
-            bit = 1 << (cubes.shape[1] - 1 - column)
-            numbers = np.hstack([numbers, numbers | bit[:, None]])
-        yield np.repeat(group, numbers.shape[1]), numbers.ravel()
-
-
-def _listed_spans(cubes: Cells) -> tuple[Bits, Iterator[tuple[Indices, Indices]]]:
-    """The distinct rows that the cubes cover, and pairs of a cube and a place among those rows."""
-    owners, expanded = [], []
-    for group, free in _groups(cubes):
-        size = free.shape[1]
-        rows = np.repeat((cubes[group] == 1).view(np.uint8)[:, None], 1 << size, axis=1)
-        if size:
-            np.put_along_axis(rows, free[:, None, :], all_rows(size)[None], axis=2)
-        owners.append(np.repeat(group, 1 << size))
-        expanded.append(rows.reshape(-1, cubes.shape[1]))
-    every = np.concatenate(expanded)
-    _, firsts, places = np.unique(sort_keys(every), return_index=True, return_inverse=True)
-    return every[firsts], iter([(np.concatenate(owners), places)])

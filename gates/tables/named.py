@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gates.arrays import DONT_CARE, Indices, bits_of
 from gates.errors import InputError
 from gates.limits import MAX_INPUTS, check_limit, check_table_size
+from gates.tables.buses import bit_names
 from gates.tables.table import TruthTable, default_inputs, default_outputs
 
 
@@ -19,10 +20,6 @@ class _Circuit:
     inputs: Sequence[str]
     outputs: Sequence[str]
     cells: Callable[[Indices], NDArray[Any]]  # from the numbers of all rows
-
-
-def _bus(name: str, width: int) -> list[str]:
-    return [f"{name}{bit}" for bit in reversed(range(width))]
 
 
 def _counting(holds: Callable[[Any, int], Any]) -> Callable[[int], _Circuit]:
@@ -35,16 +32,18 @@ def _counting(holds: Callable[[Any, int], Any]) -> Callable[[int], _Circuit]:
 def _two_operands(
     size: int, outputs: Sequence[str], cells: Callable[[Indices, Indices], NDArray[Any]]
 ) -> _Circuit:
-    inputs = _bus("a", size) + _bus("b", size)
+    inputs = bit_names("a", size) + bit_names("b", size)
     return _Circuit(inputs, outputs, lambda row: cells(*np.divmod(row, 1 << size)))
 
 
 def _adder(size: int) -> _Circuit:
-    return _two_operands(size, ["carry", *_bus("s", size)], lambda a, b: bits_of(a + b, size + 1))
+    return _two_operands(
+        size, ["carry", *bit_names("s", size)], lambda a, b: bits_of(a + b, size + 1)
+    )
 
 
 def _multiplier(size: int) -> _Circuit:
-    return _two_operands(size, _bus("p", 2 * size), lambda a, b: bits_of(a * b, 2 * size))
+    return _two_operands(size, bit_names("p", 2 * size), lambda a, b: bits_of(a * b, 2 * size))
 
 
 def _comparator(size: int) -> _Circuit:
@@ -54,13 +53,13 @@ def _comparator(size: int) -> _Circuit:
 
 def _mux(size: int) -> _Circuit:
     lines = _lines(size)
-    inputs = _bus("s", size) + [f"d{line}" for line in range(lines)]
+    inputs = bit_names("s", size) + [f"d{line}" for line in range(lines)]
     return _Circuit(inputs, ["y"], lambda row: row >> (lines - 1 - (row >> lines)) & 1)
 
 
 def _decoder(size: int) -> _Circuit:
     outputs = default_outputs(_lines(size))
-    return _Circuit(_bus("s", size), outputs, lambda row: row[:, None] == row)
+    return _Circuit(bit_names("s", size), outputs, lambda row: row[:, None] == row)
 
 
 def _lines(select_bits: int) -> int:
@@ -102,14 +101,14 @@ _GATES = {
     "implies": _Circuit(["a", "b"], ["y"], lambda row: row != 0b10),
     "half-adder": _Circuit(["a", "b"], ["sum", "carry"], _sum_and_carry),
     "full-adder": _Circuit(["a", "b", "cin"], ["sum", "carry"], _sum_and_carry),
-    "seven-segment": _Circuit(_bus("x", 4), list("abcdefg"), _seven_segment),
+    "seven-segment": _Circuit(bit_names("x", 4), list("abcdefg"), _seven_segment),
 }
 
 NAMES = (*_GATES, *_FAMILIES)
 
 
 def is_name(text: str) -> bool:
-    return _split(text)[0] in NAMES
+    return _split(text[:100])[0] in NAMES
 
 
 def parse_name(text: str) -> TruthTable:

@@ -7,9 +7,10 @@ import numpy as np
 
 from gates.arrays import DONT_CARE, Bits, Cells, Mask, as_text
 from gates.errors import InputError, quoted
-from gates.limits import check_table_size
-from gates.tables.cubes import covering, paint
+from gates.limits import MAX_INPUTS, check_limit, check_table_size
+from gates.tables.cubes import Cover, covering
 from gates.tables.table import TruthTable, default_inputs, default_outputs
+from gates.tables.text import MAX_LINES
 
 _MEANINGS = {
     "f": "a 1 sets a cell, and every other cell is 0",
@@ -40,6 +41,7 @@ class _Pla:
             check_table_size(self.sizes.get(".i", 1), self.sizes.get(".o", 1), rows=1)
         elif keyword in (".ilb", ".ob"):
             self.names.setdefault(keyword, []).extend(words)
+            check_limit(len(self.names[keyword]), MAX_INPUTS, f"names after {keyword}")
         elif keyword == ".type":
             self.type = " ".join(words).lower()
             if self.type not in _MEANINGS:
@@ -63,6 +65,7 @@ class _Pla:
         elif text:
             if len(text) > width and len(text) % width:
                 raise InputError(f"line {number}: {len(text)} cells, but a cube has {width}")
+            check_limit(len(self.cube_lines) + len(text) // width, MAX_LINES, "cubes")
             self.cube_lines += [number] * max(1, len(text) // width)
             self.missing = -len(text) % width
         self.text.append(text)
@@ -92,7 +95,10 @@ def parse_pla(text: str) -> TruthTable:
         raise InputError(f"the file has no cubes, so with .type {pla.type} it specifies nothing")
     symbols = "1" + "0" * lists_zeros + "-" * ("d" in pla.type)
     marks = np.stack([right == ord(symbol) for symbol in symbols], axis=1)
-    rows, painted = paint(cubes, marks, every_row=not lists_zeros)
+    cover = Cover(cubes, output_count, every_row=not lists_zeros)
+    rows, painted = cover.rows, cover.paint(marks)
+    if lists_zeros:
+        rows, painted = rows[cover.is_covered], painted[cover.is_covered]
 
     outputs = pla.names.get(".ob") or default_outputs(output_count)
     cells = painted[:, 0].astype(np.int8)
@@ -112,15 +118,15 @@ def parse_pla(text: str) -> TruthTable:
 
 def _scan(text: str) -> _Pla:
     pla = _Pla()
-    for number, whole_line in enumerate(text.splitlines(), 1):
+    for number, whole_line in enumerate(text.split("\n"), 1):
         line = whole_line.partition("#")[0].strip()
         if line.startswith("."):
-            keyword, *words = line.split()
+            keyword, *words = line.split(None, MAX_INPUTS + 1)
             if keyword.lower() in (".e", ".end"):
                 break
             pla.add_keyword(number, keyword.lower(), words)
         # Before the first keyword, anything that is not a cube is a title.
-        elif line and (pla.sizes or re.fullmatch(r"[01-]+[\s|]+[01~-]+", line)):
+        elif line and (pla.sizes or re.fullmatch(r"[01-]++[\s|]++[01~-]++", line)):
             pla.add_cube_text(number, line)
     if len(pla.sizes) < 2:
         raise InputError("a PLA file needs .i and .o lines, to say how wide it is")

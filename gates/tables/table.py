@@ -17,6 +17,7 @@ from gates.arrays import (
     Bits,
     Cells,
     Indices,
+    Mask,
     all_rows,
     as_matrix,
     as_rows,
@@ -41,6 +42,9 @@ class TruthTable:
     rows: Bits  # [N, inputs]
     cells: Cells  # [N, outputs]
     reading: tuple[str, ...] = ()  # how the source was understood, a sentence each
+    # What reading a file of rules found. A saved model keeps neither.
+    filled: Mask | None = None  # [N]: the rows that are 0 only because no rule covers them
+    idle_rules: tuple[str, ...] = ()  # the rules that never fire, by their place in the file
 
     def __post_init__(self) -> None:
         _check_names(self.inputs, self.rows.shape[1], "input")
@@ -101,6 +105,11 @@ class TruthTable:
             f"<TruthTable: {len(self.inputs)} inputs, {len(self.outputs)} outputs, "
             f"{len(self):,} rows>"
         )
+
+    def _repr_html_(self) -> str:
+        from gates.tables.notebook import table_html
+
+        return table_html(self)
 
     @property
     def is_complete(self) -> bool:
