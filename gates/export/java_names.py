@@ -26,9 +26,13 @@ def class_name(name: str) -> str:
     return name if _is_identifier(name) and not _TAKEN.fullmatch(name) else f"Model{name}"
 
 
-def package_declaration(package: str) -> bytes:
+def check_package(package: str) -> None:
     if not all(map(_is_identifier, package.split("."))):
         raise InputError(f"{quoted(package)} is not a Java package such as com.example", "package")
+
+
+def package_declaration(package: str) -> bytes:
+    check_package(package)
     return f"package {package};\n\n".encode()
 
 

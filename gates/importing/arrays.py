@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from gates.arrays import Floats
 from gates.errors import InputError
+from gates.limits import MAX_PARAMETERS, check_limit
 from gates.network import Layer, Network, check_network_size
 
 _KERAS_NAMES = {"linear": "identity", "hard_tanh": "hardtanh", "leaky_relu": "leaky-relu"}
@@ -14,6 +15,7 @@ _KERAS_NAMES = {"linear": "identity", "hard_tanh": "hardtanh", "leaky_relu": "le
 
 def read(weights: Sequence[ArrayLike], activations: Sequence[str], slope: float | None) -> Network:
     arrays = [_numbers(values, index) for index, values in enumerate(weights)]
+    check_limit(sum(array.size for array in arrays), MAX_PARAMETERS, "parameters", "weights")
     narrow = all(array.dtype in (np.float16, np.float32) for array in arrays)
     matrices: list[Floats] = []
     biases: dict[int, Floats] = {}

@@ -19,6 +19,7 @@ from gates.arrays import Floats
 from gates.errors import InputError, quoted
 from gates.export.columns import Columns
 from gates.export.java import FORMAT_VERSION, JavaClass, LayerShape
+from gates.export.java_names import check_package
 from gates.importing.found import Found
 from gates.limits import MAX_LAYERS, MAX_PARAMETERS, check_limit
 from gates.network import Layer, Network, check_network_size
@@ -47,7 +48,9 @@ def read(data: bytes, path: Path) -> Found:
         )
     try:
         if tokens[0] == "package":
-            tokens = tokens[tokens.index(";") + 1 :]
+            end = tokens.index(";")
+            check_package("".join(tokens[1:end]))
+            tokens = tokens[end + 1 :]
         java_class = _parse(tokens)
     except (StopIteration, IndexError, ValueError, RecursionError):
         raise InputError("the class has been edited, or is cut short: export it again") from None

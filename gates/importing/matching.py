@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gates.errors import InputError, quoted
 from gates.importing.found import Found
+from gates.limits import check_table_size
 from gates.network import Network
 from gates.tables import TruthTable
 from gates.tables.table import default_inputs, default_outputs
@@ -18,6 +19,7 @@ def match_columns(found: Found, table: TruthTable) -> Found:
     columns = found.columns
     if columns is None:
         return found
+    check_table_size(inputs, outputs, rows=1)
     if (len(columns.inputs), len(columns.outputs)) != (inputs, outputs):
         raise InputError("the file's column names do not fit its own network")
 
