@@ -1,3 +1,4 @@
+# mypy: allow-untyped-decorators
 """The two things that today's DL4J lacks, as Java interfaces over ND4J's own operations."""
 
 from typing import Any

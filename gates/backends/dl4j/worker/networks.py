@@ -20,6 +20,7 @@ _losses = org.nd4j.linalg.lossfunctions.impl
 _updaters = org.nd4j.linalg.learning.config
 
 _BLOCK_VALUES = 2**23  # of all the layers together
+_BLOCK_ROWS = 2**14  # ND4J adds terms one by one, so a longer sum loses digits
 _NETWORK_BYTES = 2**19  # about what a network holds besides its arrays, until it is collected
 
 _STEP, _NLL_2016 = Step(), Nll2016()
@@ -94,5 +95,5 @@ def outputs(
 
 def blocks(shape: Network, count: int) -> list[slice]:
     """Runs of rows that are each small enough to go through the network at once."""
-    size = max(1, _BLOCK_VALUES // sum(shape.widths))
+    size = max(1, min(_BLOCK_ROWS, _BLOCK_VALUES // sum(shape.widths)))
     return [slice(start, start + size) for start in range(0, count, size)]
