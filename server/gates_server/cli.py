@@ -15,7 +15,7 @@ from gates_server.settings import Settings
 log = logging.getLogger(__name__)
 
 # A call needs the interpreter several times, and by default a busy training keeps it 5 ms each.
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.0005
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

@@ -23,6 +23,7 @@ from gates_server.calls import Ended, rpc
 from gates_server.catalog import Catalog
 from gates_server.inference import infer
 from gates_server.keys import page_token, place_of
+from gates_server.recent import RecentAnswers, question_of
 from gates_server.settings import MIB
 from gates_server.slots import Slots
 from gates_server.trainings import Trainings
@@ -36,6 +37,7 @@ class GatesService(GatesServiceServicer):
     def __init__(self, catalog: Catalog, trainings: Trainings, chores: Slots) -> None:
         """`chores` bounds the slow work that is not training: reading tables, and exporting."""
         self._catalog, self._trainings, self._chores = catalog, trainings, chores
+        self._recent = RecentAnswers()
 
     @rpc
     def Train(self, request: pb.TrainRequest, context: ServicerContext) -> pb.TrainResponse:
@@ -54,9 +56,15 @@ class GatesService(GatesServiceServicer):
     @rpc
     def Predict(self, request: pb.PredictRequest, context: ServicerContext) -> pb.PredictResponse:
         served = self._catalog.served(request.name, request.version or None)
+        question = question_of(request, served)
+        if question and (known := self._recent.get(question)):
+            return known
         rows = rows_of(request, len(served.inputs), len(served.outputs))
         values = infer(served, rows, request.backend, Ended(context))
-        return predict_response(request, served.version, values)
+        response = predict_response(request, served.version, values)
+        if question:
+            self._recent.keep(question, response)
+        return response
 
     @rpc
     def DescribeTable(

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sqlalchemy import Engine, event
@@ -104,6 +106,15 @@ def test_a_bare_name_follows_every_change_at_once(tmp_path):
         with pytest.raises(NotFoundError):
             answer()
         assert server.catalog.cache.size == 0
+
+
+def test_a_repeated_row_gets_the_answer_to_its_own_request(client):
+    client.train("xor", name="a")
+    client.train("and", name="b")
+    models = {name: client.fetch_model(name) for name in "ab"}
+    for name, row in product("abab", ["01", "11"]):
+        assert np.array_equal(client.predict(name, [row]), models[name].predict([row]))
+        assert np.array_equal(client.values(name, [row]), models[name].values([row]))
 
 
 def test_a_cached_model_needs_no_query(tmp_path):

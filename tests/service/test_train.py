@@ -189,6 +189,17 @@ def test_the_end_of_a_call_stops_the_work(server, stub, client, how):
     assert not list(client.list_models())
 
 
+def test_a_stream_that_is_stopped_early_frees_its_place_in_the_queue(server, stub):
+    slots = server.trainings.slots
+    running = [stub.Train.future(ENDLESS) for _ in range(2)]
+    wait_for(lambda: slots.running == len(running))
+    waiting = stub.TrainStream(pb.TrainStreamRequest(request=ENDLESS))
+    assert next(waiting).progress.phase == "queued"
+    waiting.cancel()
+    wait_for(lambda: not slots.queued)
+    assert slots.running == len(running)
+
+
 def test_a_full_queue_refuses_trainings_and_blocks_nothing_else(tmp_path):
     with (
         serving(tmp_path, max_trainings=1, max_queued=100) as server,
