@@ -54,7 +54,7 @@ class Examples:
         if self.coding is None:
             return self.rows[rows].astype(dtype)
         coding = self.coding.astype(dtype)
-        return np.where(self.rows[rows], coding[1], coding[0])
+        return np.asarray(np.where(self.rows[rows], coding[1], coding[0]))
 
 
 @dataclass(frozen=True)

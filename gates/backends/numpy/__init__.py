@@ -1,4 +1,4 @@
-"""The native backend: a multilayer perceptron in NumPy, with a compiled path for ReLU networks."""
+"""The native backend: a multilayer perceptron in NumPy, and a compiled path for the solver."""
 
 from gates.backends.numpy.backend import NumpyBackend
 

@@ -19,7 +19,7 @@ class NumpyBackend(Backend):
     def forward(self, network: Network, rows: Bits) -> Floats:
         if (
             len(rows) >= _FUSED_ROWS
-            and _is_relu_stack(network)
+            and _suits_kernel(network)
             and network.parameter_count < SPARSE_WEIGHTS
         ):
             from gates.backends.numpy import fused
@@ -31,16 +31,16 @@ class NumpyBackend(Backend):
         self, network: Network, loss: Loss, optimizer: Optimizer, examples: Examples
     ) -> Trainer:
         rule = (network.layers[-1].activation, loss.name, loss.reduction, optimizer.name)
-        if rule == ("identity", "squared-hinge", "sum", "adam") and _is_relu_stack(network):
+        if rule == ("identity", "squared-hinge", "sum", "adam") and _suits_kernel(network):
             from gates.backends.numpy import fused
 
             return fused.FusedTrainer(network, loss, optimizer, examples)
         return NumpyTrainer(network, loss, optimizer, examples)
 
 
-def _is_relu_stack(network: Network) -> bool:
+def _suits_kernel(network: Network) -> bool:
     return (
         network.dtype == np.float32
         and all(layer.biases is not None for layer in network.layers)
-        and all(layer.activation == "relu" for layer in network.layers[:-1])
+        and {layer.activation for layer in network.layers[:-1]} in ({"relu"}, {"tanh"}, set())
     )

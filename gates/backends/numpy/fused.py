@@ -23,15 +23,14 @@ class FusedTrainer(Trainer):
     ) -> None:
         self.examples = examples
         self._shape, self._loss, self._optimizer = network, loss, optimizer
-        self._widths, self._places, size = _layout(tuple(network.widths))
-        self._parameters = kernel.aligned_zeros(size)
-        self._moments = kernel.aligned_zeros(2 * size).reshape(2, size)
+        self._network, self._places = _packed(network)
+        self._parameters = self._network[0]
+        self._moments = kernel.aligned_zeros(2 * len(self._parameters)).reshape(2, -1)
         self._steps = 0
         self._betas = betas(optimizer, network.dtype)
         self._settings = np.array([*self._betas, optimizer.eps, loss.l1, loss.l2], np.float32)
         coding = _padded_coding(examples.coding, network.widths[0])
         self._examples = (examples.rows, examples.cells, coding)
-        self.set_network(network)
 
     def get_network(self) -> Network:
         return self._shape.with_parameters(self._parameters[self._places])
@@ -46,13 +45,13 @@ class FusedTrainer(Trainer):
         self._steps, self._moments[:, self._places] = state.steps, state.slots
 
     def forward(self, rows: Indices) -> Floats:
-        sums = np.empty((len(rows), self._widths[-1]), np.float32)
+        sums = np.empty((len(rows), self._shape.layers[-1].units), np.float32)
         all_rows, _, coding = self._examples
-        kernel.output_sums(self._parameters, self._widths, all_rows, coding, rows, sums)
+        kernel.output_sums(self._network, all_rows, coding, rows, sums)
         return sums
 
     def margins(self, rows: Indices) -> Floats:
-        margins: Floats = kernel.margins(self._parameters, self._widths, self._examples, rows)
+        margins: Floats = kernel.margins(self._network, self._examples, rows)
         return margins
 
     def step(self, batches: Batches) -> Floats:
@@ -60,8 +59,7 @@ class FusedTrainer(Trainer):
         t = np.arange(self._steps + 1.0, self._steps + 1 + len(batches.rates))
         self._steps += len(t)
         losses: Floats = kernel.take_steps(
-            self._parameters,
-            self._widths,
+            self._network,
             self._moments,
             self._examples,
             batches.rows,
@@ -89,13 +87,18 @@ class FusedTrainer(Trainer):
 
 
 def forward(network: Network, rows: Bits) -> Floats:
-    widths, places, size = _layout(tuple(network.widths))
-    parameters, last = kernel.aligned_zeros(size), network.layers[-1]
-    parameters[places] = network.parameters()
+    (packed, _), last = _packed(network), network.layers[-1]
     sums = np.empty((len(rows), last.units), np.float32)
     coding = _padded_coding(None, rows.shape[1])
-    kernel.output_sums(parameters, widths, rows, coding, np.arange(len(rows)), sums)
+    kernel.output_sums(packed, rows, coding, np.arange(len(rows)), sums)
     return np.asarray(ACTIVATIONS[last.activation].forward(sums, last.slope))
+
+
+def _packed(network: Network) -> tuple[kernel.Packed, Indices]:
+    widths, places, size = _layout(tuple(network.widths))
+    parameters = kernel.aligned_zeros(size)
+    parameters[places] = network.parameters()
+    return (parameters, widths, network.layers[0].activation == "tanh"), places
 
 
 @lru_cache(maxsize=16)

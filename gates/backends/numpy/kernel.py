@@ -1,5 +1,5 @@
 # mypy: allow-untyped-decorators, no-warn-return-any
-"""ReLU layers, a linear output, the squared hinge and Adam, fused and compiled.
+"""ReLU or tanh layers, a linear output, the squared hinge and Adam, fused and compiled.
 
 It uses no BLAS and no threads, so its results depend on neither. Importing it compiles it, or loads
 it from Numba's cache.
@@ -27,12 +27,16 @@ from gates.backends.numpy.simd import (
     where_above,
 )
 
+Packed = tuple[Floats, Indices, bool]  # parameters, widths, and whether units are tanh, not ReLU
+Coded = tuple[Bits, Cells, Floats]  # rows, cells, coding
+
 TILE = 8  # rows of a product that stay in registers together
 BLOCK = 96  # examples that go through the layers together
 
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
 # Helpers allocate nothing, so they skip reference counting, which would cost more than a tile.
-_helper = njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_helper = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_inlined = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 def _given(dtype: Any, dimensions: int) -> Any:
@@ -40,8 +44,8 @@ def _given(dtype: Any, dimensions: int) -> Any:
 
 
 _VECTOR, _MATRIX, _INDICES = types.float32[::1], types.float32[:, ::1], _given(types.intp, 1)
-_NETWORK = (_VECTOR, _INDICES)  # parameters, widths
-_EXAMPLES = types.Tuple([_given(types.uint8, 2), _given(types.int8, 2), _MATRIX])  # with coding
+_NETWORK = types.Tuple([_VECTOR, _INDICES, types.boolean])
+_EXAMPLES = types.Tuple([_given(types.uint8, 2), _given(types.int8, 2), _MATRIX])
 
 
 @njit(types.intp(types.intp), **_OPTIONS)
@@ -82,7 +86,7 @@ def _workspace(widths: Indices) -> Floats:
     return aligned_zeros(len(widths) * BLOCK * stride).reshape(len(widths), BLOCK, stride)
 
 
-@njit(**_OPTIONS, _nrt=False, forceinline=True)
+@_inlined
 def _tile(a: Floats, b: Floats, row: int, column: int, inner: int, start: Any) -> tuple[Any, ...]:
     """`start + a[row : row + TILE, :inner] @ b[:inner, column : column + LANES]`."""
     s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = start
@@ -99,11 +103,25 @@ def _tile(a: Floats, b: Floats, row: int, column: int, inner: int, start: Any) -
     return s0, s1, s2, s3, s4, s5, s6, s7
 
 
+@_inlined
+def _at_least(lanes: Any, floor: Any) -> Any:
+    return where_above(floor, lanes, floor, lanes)
+
+
+@_inlined
+def _tanh(x: Any) -> Any:
+    """p/q is Lambert's continued fraction for tanh(x/2). Doubling the angle makes it good to 2e-7."""
+    half = splat(0.5) * _at_least(where_above(x, splat(9), splat(9), x), splat(-9))
+    s = half * half
+    p = half * (((s + splat(378)) * s + splat(17325)) * s + splat(135135))
+    q = ((splat(28) * s + splat(3150)) * s + splat(62370)) * s + splat(135135)
+    return (p + p) * q / (p * p + q * q)
+
+
 @_helper
-def _forward(
-    parameters: Floats, widths: Indices, rows: Bits, coding: Floats, block: Indices, values: Floats
-) -> None:
+def _forward(network: Packed, rows: Bits, coding: Floats, block: Indices, values: Floats) -> None:
     """Fill `values` with each layer's activations for a block of examples."""
+    parameters, widths, is_tanh = network
     inputs, half = values[0], splat(0.5)
     for column in range(0, widths[0], LANES):
         low, high = load(coding, 0, column), load(coding, 1, column)
@@ -112,17 +130,20 @@ def _forward(
             store(inputs, row, column, where_above(bits, half, high, low))
     for index in range(len(widths) - 1):
         layer, below, above = _layer(parameters, widths, index), values[index], values[index + 1]
-        floor = splat(0.0 if index < len(widths) - 2 else -np.inf)
+        is_hidden = index < len(widths) - 2
+        floor = splat(0.0 if is_hidden and not is_tanh else -np.inf)
         for column in range(0, widths[index + 1], LANES):
             biases = load(layer, len(layer) - 1, column)
             for row in range(0, len(block), TILE):
                 tile = _tile(below, layer, row, column, widths[index], biases)
                 for offset in range(TILE):
-                    sums = tile[offset]
-                    store(above, row + offset, column, where_above(floor, sums, floor, sums))
+                    store(above, row + offset, column, _at_least(tile[offset], floor))
+            if is_hidden and is_tanh:
+                for row in range(len(block)):
+                    store(above, row, column, _tanh(load(above, row, column)))
 
 
-@njit(**_OPTIONS, _nrt=False, forceinline=True)
+@_inlined
 def _signs(cells: Cells, row: int, column: int) -> Any:
     """1 for a 1, -1 for a 0, and 0 for a don't-care or for padding."""
     lanes = load_bytes(cells, row, column)
@@ -141,8 +162,7 @@ def _keep_violators(
         squares = zero
         for column in range(0, widths[-1], LANES):
             signs = _signs(cells, block[row], column)
-            shortfall = signs * (signs - load(outputs, row, column))
-            shortfall = where_above(zero, shortfall, zero, shortfall)
+            shortfall = _at_least(signs * (signs - load(outputs, row, column)), zero)
             squares = multiply_add(shortfall, shortfall, squares)
             store(output_deltas, kept, column, splat(-2.0) * signs * shortfall)
         row_loss = total(squares)
@@ -157,15 +177,16 @@ def _keep_violators(
 
 @_helper
 def _backward(
+    network: Packed,
     transposed: Floats,
     gradient: Floats,
-    widths: Indices,
     count: int,
     values: Floats,
     deltas: Floats,
 ) -> None:
     """Add the gradient of the first `count` examples."""
-    zero = splat(0.0)
+    _, widths, is_tanh = network
+    zero, one = splat(0.0), splat(1.0)
     for index in range(len(widths) - 2, -1, -1):
         sums, below, delta = _layer(gradient, widths, index), values[index], deltas[index + 1]
         for column in range(0, widths[index + 1], LANES):
@@ -185,8 +206,12 @@ def _backward(
                     tile = _tile(delta, weights, row, column, widths[index + 1], zero)
                     for offset in range(TILE):
                         active = load(below, row + offset, column)
-                        gated = where_above(active, zero, tile[offset], zero)
-                        store(delta_below, row + offset, column, gated)
+                        slope = (
+                            one - active * active
+                            if is_tanh
+                            else where_above(active, zero, one, zero)
+                        )
+                        store(delta_below, row + offset, column, tile[offset] * slope)
 
 
 @njit(inline="always")
@@ -246,22 +271,21 @@ def _adam(
 
 @njit(
     types.float64[::1](
-        *_NETWORK, _MATRIX, _EXAMPLES, _INDICES, types.intp, _given(types.float64, 1), _VECTOR
+        _NETWORK, _MATRIX, _EXAMPLES, _INDICES, types.intp, _given(types.float64, 1), _VECTOR
     ),
     **_OPTIONS,
 )
 def take_steps(
-    parameters: Floats,
-    widths: Indices,
+    network: Packed,
     moments: Floats,
-    examples: tuple[Bits, Cells, Floats],
+    examples: Coded,
     order: Indices,
     batch_size: int,
     rates: Floats,
     settings: Floats,
 ) -> Floats:
     """Take a step for each bias-corrected rate. `settings` is β₁, β₂, ε, l1 and l2."""
-    rows, cells, coding = examples
+    (parameters, widths, _), (rows, cells, coding) = network, examples
     values, deltas = _workspace(widths), _workspace(widths)
     gradient, transposed = aligned_zeros(len(parameters)), aligned_zeros(len(parameters))
     losses, start = np.zeros(len(rates)), 0
@@ -271,10 +295,10 @@ def take_steps(
         _transpose(parameters, widths, transposed)
         for first in range(0, len(batch), BLOCK):
             block = batch[first : first + BLOCK]
-            _forward(parameters, widths, rows, coding, block, values)
+            _forward(network, rows, coding, block, values)
             count, loss = _keep_violators(widths, cells, block, values, deltas)
             if count:
-                _backward(transposed, gradient, widths, count, values, deltas)
+                _backward(network, transposed, gradient, count, values, deltas)
                 losses[step] += loss
         if settings[3] or settings[4]:
             losses[step] += _penalise(parameters, widths, gradient, settings[3], settings[4])
@@ -282,16 +306,14 @@ def take_steps(
     return losses
 
 
-@njit(_VECTOR(*_NETWORK, _EXAMPLES, _INDICES), **_OPTIONS)
-def margins(
-    parameters: Floats, widths: Indices, examples: tuple[Bits, Cells, Floats], order: Indices
-) -> Floats:
-    rows, cells, coding = examples
+@njit(_VECTOR(_NETWORK, _EXAMPLES, _INDICES), **_OPTIONS)
+def margins(network: Packed, examples: Coded, order: Indices) -> Floats:
+    widths, (rows, cells, coding) = network[1], examples
     values, result = _workspace(widths), np.empty(len(order), np.float32)
     outputs = values[-1]
     for first in range(0, len(order), BLOCK):
         block = order[first : first + BLOCK]
-        _forward(parameters, widths, rows, coding, block, values)
+        _forward(network, rows, coding, block, values)
         for row in range(len(block)):
             worst = splat(np.inf)
             for column in range(0, widths[-1], LANES):
@@ -303,15 +325,16 @@ def margins(
     return result
 
 
-@njit(types.void(*_NETWORK, _given(types.uint8, 2), _MATRIX, _INDICES, _MATRIX), **_OPTIONS)
+@njit(types.void(_NETWORK, _given(types.uint8, 2), _MATRIX, _INDICES, _MATRIX), **_OPTIONS)
 def output_sums(
-    parameters: Floats, widths: Indices, rows: Bits, coding: Floats, order: Indices, result: Floats
+    network: Packed, rows: Bits, coding: Floats, order: Indices, result: Floats
 ) -> None:
+    widths = network[1]
     values = _workspace(widths)
     outputs = values[-1]
     for first in range(0, len(order), BLOCK):
         block = order[first : first + BLOCK]
-        _forward(parameters, widths, rows, coding, block, values)
+        _forward(network, rows, coding, block, values)
         part = result[first:]
         for row in range(len(block)):
             for column in range(widths[-1]):
