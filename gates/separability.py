@@ -164,7 +164,7 @@ def _signed(rows: Bits, cells: Cells) -> NDArray[np.int64]:
     """Each row with a 1 for the bias, negated where the output is 0."""
     extended = np.ones((len(rows), rows.shape[1] + 1), np.int64)
     extended[:, :-1] = rows
-    return extended * (2 * cells[:, None] - 1)
+    return np.where(cells[:, None] == 1, extended, -extended)
 
 
 def _sums(rows: Bits, weights: NDArray[Any]) -> NDArray[Any]:
