@@ -1,6 +1,6 @@
 """Following a recipe to the letter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,10 @@ from gates.starts import first_network
 from gates.tables import TruthTable
 
 _STEPS_BETWEEN_CHECKS = 128
+
+# Looks at the trainer before the first step, and returns how many steps to take until it looks
+# again. Looking changes nothing that is computed.
+Watcher = Callable[[Trainer], int]
 
 
 def open_trainer(recipe: Recipe, table: TruthTable, backend: Backend) -> Trainer:
@@ -36,8 +40,10 @@ def schedule(recipe: Recipe, row_count: int) -> Iterator[Batches]:
         yield Batches(rows, size, np.full(min(at_once, recipe.steps - done), recipe.optimizer.rate))
 
 
-def follow(recipe: Recipe, table: TruthTable, backend: Backend, run: Run) -> Result:
-    result = _attempt(recipe, table, backend, run)
+def follow(
+    recipe: Recipe, table: TruthTable, backend: Backend, run: Run, watch: Watcher | None = None
+) -> Result:
+    result = _attempt(recipe, table, backend, run, watch)
     finite = np.isfinite(result.history.losses)
     if finite.all() and result.network.is_finite:
         return result
@@ -55,12 +61,15 @@ def follow(recipe: Recipe, table: TruthTable, backend: Backend, run: Run) -> Res
 
 
 @np.errstate(all="ignore")  # `follow` reports an overflow as divergence
-def _attempt(recipe: Recipe, table: TruthTable, backend: Backend, run: Run) -> Result:
+def _attempt(
+    recipe: Recipe, table: TruthTable, backend: Backend, run: Run, watch: Watcher | None
+) -> Result:
     with open_trainer(recipe, table, backend) as trainer:
         start = trainer.get_network()
         run.report(total_steps=recipe.steps, layers=tuple(start.widths))
         parts = []
-        for batches in schedule(recipe, len(table)):
+        steps = schedule(recipe, len(table))
+        for batches in _pausing(steps, lambda: watch(trainer)) if watch else steps:
             parts.append(run.step(trainer, batches, start.parameter_count))
             if run.out_of_time or not np.isfinite(parts[-1]).all():
                 break
@@ -69,3 +78,16 @@ def _attempt(recipe: Recipe, table: TruthTable, backend: Backend, run: Run) -> R
         losses = np.concatenate([*parts, [last_loss]])
         outcome = "completed" if run.steps == recipe.steps else "out-of-time"
         return Result(trainer.get_network(), outcome, History(np.arange(len(losses)), losses))
+
+
+def _pausing(steps: Iterator[Batches], look: Callable[[], int]) -> Iterator[Batches]:
+    """The same steps, cut wherever `look` is due."""
+    until_look = look()
+    for batches in steps:
+        rows, size, rates = batches.rows, batches.size, batches.rates
+        while len(rates):
+            count = min(until_look, len(rates))
+            yield Batches(rows, size, rates[:count])
+            # The schedule gives either one epoch, or the full batch many times.
+            rows, rates = rows if size == len(batches.rows) else rows[count * size :], rates[count:]
+            until_look = until_look - count or look()
