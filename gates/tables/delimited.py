@@ -1,14 +1,16 @@
 """Grids with a delimiter between cells: CSV, TSV and nand2tetris `.cmp`."""
 
 import csv
-import io
+import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from gates.errors import InputError
 from gates.limits import check_limit
+from gates.tables.buses import declared_bits
 from gates.tables.grid import MAX_GRID_CELLS, Grid, GridBuilder
 from gates.tables.spaced import spaced_grid
 from gates.tables.spellings import LAST_VALUE, kind_of
@@ -16,6 +18,7 @@ from gates.tables.spellings import LAST_VALUE, kind_of
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _SAMPLE_CHARACTERS = 2**19
 _BLOCK_CHARACTERS = 2**18
+_WHOLE_CELL = re.compile(r'[^"]*|"[^"]*"')
 _FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 
 
@@ -25,15 +28,14 @@ def delimited_grid(text: str) -> Grid:
         return spaced_grid(text)
     check_limit(text.count(delimiter), MAX_GRID_CELLS, "cells")
     builder = GridBuilder()
-    # Only a quoted cell can span lines, so after the last quote any line may start a block.
-    start = _line_end(text, text.rfind('"') + 1)
-    builder.add_rows(_records(text[:start], delimiter, 1))
-    line = 1 + text.count("\n", 0, start)
+    start, line = 0, 1
     while start < len(text):
-        block = text[start : (start := _line_end(text, start + _BLOCK_CHARACTERS))]
-        if not _add_short_cells(builder, block, delimiter, line):
-            builder.add_rows(_records(block, delimiter, line))
-        line += block.count("\n")
+        stop = _line_end(text, start + _BLOCK_CHARACTERS)
+        if not _add_short_cells(builder, text[start:stop], delimiter, line):
+            lines = _Lines(text, start)
+            builder.add_rows(_records(lines, stop, delimiter, line))
+            stop = lines.position  # a quoted cell may have run on past the block
+        start, line = stop, line + text.count("\n", start, stop)
     return builder.build(f"Cells between {_DELIMITERS[delimiter]}.")
 
 
@@ -44,28 +46,47 @@ def _choose_delimiter(text: str) -> str | None:
     """
     lines = text[:_SAMPLE_CHARACTERS].replace('"', "").split("\n", 200)[:200]
 
-    def values(delimiter: str | None) -> int:
+    def score(delimiter: str | None) -> tuple[int, bool]:
         cells = Counter(cell for line in lines for cell in line.split(delimiter))
-        return sum(count for cell, count in cells.items() if kind_of(cell) <= LAST_VALUE)
+        values = sum(count for cell, count in cells.items() if kind_of(cell) <= LAST_VALUE)
+        return values, cells.total() > len(lines)
 
-    return max([*_DELIMITERS, None], key=values)
+    best = max([*_DELIMITERS, None], key=score)
+    # Logisim's text has one bar too, and its hex does not look like values.
+    is_logisim = best == "|" and any(declared_bits(w) for line in lines for w in line.split())
+    return None if is_logisim else best
 
 
 def _line_end(text: str, position: int) -> int:
     return text.find("\n", position) + 1 or len(text)
 
 
-def _records(text: str, delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+@dataclass
+class _Lines:
+    text: str
+    position: int
+
+    def __iter__(self) -> Iterator[str]:
+        while (start := self.position) < len(self.text):
+            self.position = _line_end(self.text, start)
+            yield self.text[start : self.position]
+
+
+def _records(
+    lines: _Lines, stop: int, delimiter: str, first_line: int
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     line = first_line
     try:
         for record in reader:
             if first_line + reader.line_num > line + 1 and _runs_away(record, delimiter):
                 raise InputError(f"line {line}: a quotation mark is never closed")
             yield line, record
+            if lines.position >= stop:
+                return
             line = first_line + reader.line_num
     except csv.Error as error:
-        raise InputError(f"line {line}: {error}") from None
+        raise InputError(f"line {line}: {error}; is a quotation mark never closed?") from None
 
 
 def _runs_away(record: list[str], delimiter: str) -> bool:
@@ -79,7 +100,9 @@ def _runs_away(record: list[str], delimiter: str) -> bool:
 
 
 def _add_short_cells(builder: GridBuilder, block: str, delimiter: str, first_line: int) -> bool:
-    """Add unquoted lines without making a string of each cell, if no cell is over 8 bytes."""
+    """Add lines without making a string of each cell, if none is over 8 bytes or needs a parser."""
+    if len(block) > 4 * _BLOCK_CHARACTERS:  # one enormous line
+        return False
     data = block.removesuffix("\n").encode(errors="replace") + b"\n" + bytes(8)
     characters = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero((characters == ord(delimiter)) | (characters == ord("\n")))
@@ -91,7 +114,10 @@ def _add_short_cells(builder: GridBuilder, block: str, delimiter: str, first_lin
     keys = words[starts] & _FIRST_BYTES[sizes]
     ordered = np.sort(keys)
     distinct = ordered[np.r_[True, ordered[1:] != ordered[:-1]]]
-    codes = builder.encode(cell.decode() for cell in distinct.astype("<u8").view("S8").tolist())
+    cells = [cell.decode().lstrip(" ") for cell in distinct.astype("<u8").view("S8").tolist()]
+    if not all(map(_WHOLE_CELL.fullmatch, cells)):
+        return False
+    codes = builder.encode(cell.strip('"') for cell in cells)
     lengths = np.diff(np.flatnonzero(characters[ends] == ord("\n")), prepend=-1)
     lines = first_line + np.arange(len(lengths))
     builder.add_block(codes[np.searchsorted(distinct, keys)], lengths, lines)

@@ -70,16 +70,19 @@ class Column:
 
     @property
     def bit_names(self) -> list[str]:
-        if not self.name:
-            place = self.place(int(self.is_filled.argmax()))
-            raise InputError(f"{place} has a cell in {self}, which has no name in the header")
-        return list(self.declared) or (
-            bit_names(self.name, self.width) if self.width > 1 else [self.name]
-        )
+        self.require_name()
+        if self.declared:
+            return list(self.declared)
+        return bit_names(self.name, self.width) if self.width > 1 else [self.name]
 
     @property
     def is_filled(self) -> Mask:
         return np.asarray(self.layout.grid.kinds[self.codes] != Kind.BLANK)
+
+    def require_name(self) -> None:
+        if not self.name and self.layout.header is not None:
+            place = self.place(int(self.is_filled.argmax()))
+            raise InputError(f"{place} has a cell in {self}, which has no name in the header")
 
     def text(self, row: int) -> str:
         return self._word(int(self.codes[row]))
@@ -185,20 +188,13 @@ def _role(column: Column, leading: bool) -> Role:
 
 def _holds_labels(column: Column) -> bool:
     """Whether a leading column names or numbers the rules. A typo must never make it seem to."""
-    if column.declared:
-        return False
     codes = column.codes[column.is_filled]
-    kinds = column.layout.grid.kinds[codes]
-    if not column.name and column.layout.header is not None:  # a data frame's index
-        return len(np.unique(codes)) == len(codes)
+    if column.layout.header is not None and not column.name:  # a data frame's index
+        return len(column.used) == len(column.codes)
     if _RULE_HEADING.fullmatch(column.name.lower()):
-        return Kind.TEXT in column.kinds or not len(codes) or (len(column.codes) == 1)
-    if Kind.TEXT not in column.kinds or len(np.unique(codes)) < len(codes):
+        return Kind.TEXT in column.kinds or len(column.codes) == 1 or not len(codes)
+    if column.declared or Kind.TEXT not in column.kinds or len(np.unique(codes)) < len(codes):
         return False
-    words = int((kinds == Kind.TEXT).sum())
-    numbered = all(column.text(row).isdecimal() for row in range(min(len(column.codes), 100)))
-    return (
-        2 * words > len(codes)
-        or (numbered and len(codes) > 2)
-        or (numbered and column.text(0) == "1")
-    )
+    words = int((column.layout.grid.kinds[codes] == Kind.TEXT).sum())
+    firsts = [column.text(row) for row in range(min(len(column.codes), 4))]
+    return 2 * words > len(codes) or firsts in (["1", "2"], ["0", "1", "2"], ["0", "1", "2", "3"])

@@ -19,8 +19,6 @@ from gates.tables.table import TruthTable, default_inputs, default_outputs
 
 EMPTY_SEPARATOR = "The outputs follow the empty column."
 
-_ASK = "name them with --outputs, as in --outputs y,z or --outputs 2"
-
 _Split = tuple[list[Column], list[Column], str]  # inputs, outputs, and how we know
 
 
@@ -81,6 +79,9 @@ def _split(columns: list[Column], options: ReadingOptions) -> _Split:
     shown = _shown_split(columns, values)
     inputs = _chosen(columns, values, options.inputs, "inputs")
     outputs = _chosen(columns, values, options.outputs, "outputs")
+    if not (inputs and outputs and options.names):
+        for column in values:
+            column.require_name()
     if not (inputs or outputs):
         if len(values) < 2:
             raise InputError("a table needs a column of inputs and a column of outputs")
@@ -137,8 +138,13 @@ def _split_by_coverage(columns: list[Column]) -> _Split:
     if not counts:  # a row that is repeated whole still counts once
         whole_rows = np.ascontiguousarray(bits + 2).view(f"S{bits.shape[1]}")[:, 0]
         counts = _covering_counts(bits[np.unique(whole_rows, return_index=True)[1]], ends)
-    if len(counts) != 1:
-        raise InputError(f"cannot tell which columns are the outputs; {_ASK}", "outputs")
+    if not counts:
+        raise InputError(
+            "cannot tell which columns are the outputs: there is no | column, and no run of first "
+            "columns lists every combination once; name them, as in --outputs y,z or --outputs 2",
+            "outputs",
+        )
+    # A second count only adds a column with no 0 or 1, which is more likely an output of marks.
     place = ends.index(counts[0]) + 1
     how = "The inputs are the first columns, which list every combination once."
     return columns[:place], columns[place:], how

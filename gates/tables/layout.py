@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gates.arrays import Indices, Mask
 from gates.errors import InputError
@@ -31,9 +32,8 @@ class Layout:
 
 def holds_table(grid: Grid) -> bool:
     """Whether a grid looks like a truth table, and not like a cover sheet or a list of parts."""
-    kinds = grid.kinds[grid.codes[:_SAMPLE_ROWS]]
-    values, words = (kinds <= LAST_VALUE).sum(axis=1), (kinds == Kind.TEXT).sum(axis=1)
-    return int(((values >= 2) & (values >= words)).sum()) >= 2
+    values, texts = _tally(grid.kinds[grid.codes[:_SAMPLE_ROWS]])
+    return int(((values >= 2) & (values >= texts)).sum()) >= 2
 
 
 def find_layout(grid: Grid, names: Collection[str] = ()) -> Layout:
@@ -46,7 +46,7 @@ def find_layout(grid: Grid, names: Collection[str] = ()) -> Layout:
     header = top.row_naming(names)
     if header is None:
         header = top.best_header([row for row in top.candidates if row not in marked])
-    if header is None or (marked and not top.fits(header) and not names):
+    if header is None or not (names or top.fits(header)):
         header = top.best_header(top.candidates)  # `in,out` may be the names themselves
     marked.pop(-1 if header is None else header, None)
 
@@ -54,6 +54,8 @@ def find_layout(grid: Grid, names: Collection[str] = ()) -> Layout:
     body = np.setdiff1d(rows[start:], rows[list(marked)], assume_unique=True)
     if header is not None and (top.kinds[header] == Kind.TEXT).any():
         body = _without_copies(grid, body, rows[header])
+    if len(body) > 1 and (grid.kinds[grid.codes[body[0]]] == Kind.ANY).all():
+        body = body[1:]  # dashes under the header
     end = _body_end(grid, body, top.value_columns)
     if not end:
         raise InputError("the table has no rows of 0s and 1s")
@@ -68,52 +70,50 @@ def _filled_rows(grid: Grid) -> Indices:
     """The rows that are not blank, comments, or lines drawn across the table."""
     if not grid.codes.size:
         return np.zeros(0, np.intp)
-    filled = (grid.kinds <= LAST_VALUE) | (grid.kinds == Kind.TEXT)
-    for code in np.flatnonzero(grid.kinds == Kind.BUS).tolist():
-        filled[code] = len(text := grid.texts[code].strip()) < 3 or bool(text.strip("-"))
-    is_filled = filled[grid.codes]
+    words = [text.strip() for text in grid.texts]
+    is_ruling = np.array([len(word) > 2 and not word.strip("-") for word in words])
+    is_content = ((grid.kinds <= LAST_VALUE) | (grid.kinds == Kind.TEXT)) & ~is_ruling
+    is_filled = is_content[grid.codes]
     firsts = grid.codes[np.arange(len(grid.codes)), is_filled.argmax(axis=1)]
-    opens_comment = np.zeros(len(grid.texts), bool)
-    for code in np.flatnonzero(grid.kinds == Kind.TEXT).tolist():
-        opens_comment[code] = bool(_COMMENT.match(grid.texts[code].strip()))
-    lone_hash = np.array([text.strip() == "#" for text in grid.texts])[firsts]
-    lone_hash[lone_hash] = is_filled[lone_hash].sum(axis=1) == 1
-    keep = filled[firsts] & ~opens_comment[firsts] & ~lone_hash
-    # A header may well begin with `# of doors` or `% full`, and a comment above it does no harm.
-    first_value = (grid.kinds[grid.codes[:_SAMPLE_ROWS]] <= Kind.ONE).sum(axis=1) >= 2
-    above = slice(int((first_value & keep[:_SAMPLE_ROWS]).argmax()))
-    keep[above] |= opens_comment[firsts[above]] & is_filled[above].all(axis=1) & ~keep[above].any()
-    return np.flatnonzero(keep)
+
+    comments = np.array([bool(_COMMENT.match(word)) for word in words])[firsts]
+    hashes = np.array([word == "#" for word in words])[firsts]
+    comments[hashes] = is_filled[hashes].sum(axis=1) == 1
+    # A header may begin with `# of doors` or `% full`, so above the values a full row is kept.
+    values, texts = _tally(grid.kinds[grid.codes[:_SAMPLE_ROWS]])
+    above = slice(int(((values > texts) & ~comments[:_SAMPLE_ROWS]).argmax()))
+    like_header = (texts >= values) & (values + texts >= (values + texts)[above.stop])
+    comments[above] &= ~like_header[above]
+    return np.flatnonzero(is_content[firsts] & ~comments)
+
+
+def _tally(kinds: NDArray[np.uint8]) -> tuple[Indices, Indices]:
+    """How many cells of each row are values, and how many are other text."""
+    return (kinds <= LAST_VALUE).sum(axis=1), (kinds == Kind.TEXT).sum(axis=1)
 
 
 class _Top:
-    """The first rows of a grid. Letters such as X, Y and F may be values or names."""
+    """The first rows of a grid, where words such as X, Y and No may be values or names."""
 
     def __init__(self, grid: Grid, rows: Indices) -> None:
         self.codes = grid.codes[rows]
         self.kinds = grid.kinds[self.codes]
-        used = np.unique(self.codes).tolist()
-        self.words = {code: tidy(grid.texts[code]) for code in used}
-        is_letter = np.isin(
-            self.codes, [c for c, w in self.words.items() if w.isalpha() and len(w) == 1]
-        )
-        self.is_value, is_text = self.kinds <= LAST_VALUE, self.kinds == Kind.TEXT
-        values, texts = self.is_value.sum(axis=1), is_text.sum(axis=1)
-        plain_values = (self.is_value & ~is_letter).sum(axis=1)
-        repeats = [
-            len(set(row[mask])) < mask.sum()
-            for row, mask in zip(self.codes, self.is_value, strict=True)
-        ]
-        is_data = (values > texts) & ((plain_values > 0) | repeats)
+        self.words = {code: tidy(grid.texts[code]) for code in np.unique(self.codes).tolist()}
+        is_value = self.kinds <= LAST_VALUE
+        is_word = np.isin(self.codes, [code for code, word in self.words.items() if word.isalpha()])
+        values, texts = _tally(self.kinds)
 
+        # No header has mostly values, with a digit, a dash or a repeat among them.
+        signs = (is_value & ~is_word).sum(axis=1)
+        distinct = [len(set(row[mask])) for row, mask in zip(self.codes, is_value, strict=True)]
+        is_data = (values > texts) & ((signs > 0) | (values > distinct))
         self.first_data = int(is_data.argmax()) if is_data.any() else len(rows)
-        self.candidates = [
-            r for r in range(self.first_data) if texts[r] >= plain_values[r] + (plain_values[r] > 0)
-        ]
+        self.candidates = [r for r in range(self.first_data) if not signs[r] or texts[r] > signs[r]]
+
         sample = slice(self.first_data if is_data.any() else len(rows) // 2, None)
-        votes = self.is_value[sample].sum(axis=0)
-        self.value_columns: Mask = (votes > 0) & (votes >= is_text[sample].sum(axis=0))
-        self.spellings = set(self.codes[sample][self.is_value[sample]].tolist())
+        votes, against = _tally(self.kinds[sample].T)
+        self.value_columns: Mask = (votes > 0) & (votes >= against)
+        self.spellings = set(self.codes[sample][is_value[sample]].tolist())
 
     def row(self, row: int) -> list[str]:
         return [self.words[code] for code in self.codes[row].tolist()]
@@ -127,45 +127,38 @@ class _Top:
 
     def best_header(self, rows: list[int]) -> int | None:
         """The row that best names the columns of values; of equals, the nearest to them."""
-        ranked = [(self.fits(row), self._new_words(row), row) for row in rows]
-        return max((r for r in ranked if r[1] >= 2 - r[0]), default=(0, 0, None))[2]
+        ranked = []
+        for row in rows:
+            fits, names = self.fits(row), self._new_words(row)
+            if names >= 2 or (names and fits and Kind.TEXT in self.kinds[row]):
+                ranked.append((fits, names, row))
+        return max(ranked)[2] if ranked else None
 
     def first_body_row(self) -> int:
-        """With no header, a row that holds any value is a row of the table, typos and all."""
-        has_values = self.is_value.sum(axis=1) >= np.maximum(
-            (self.kinds == Kind.TEXT).sum(axis=1), 1
-        )
-        return int(has_values.argmax()) if has_values.any() else len(self.codes)
+        """With no header, a row that is half values is a row of the table, typos and all."""
+        values, texts = _tally(self.kinds)
+        return int(np.r_[values >= texts, True].argmax())
 
     def fits(self, row: int) -> bool:
-        """Whether a row has a name over each column of values."""
-        spanned = 0
-        for column, word in enumerate(self.row(row)):
+        """Whether a row has a name over each column of values, bar a data frame's index."""
+        spanned = 2 if self._new_words(row) > 1 else 0
+        for word, holds_values in zip(self.row(row), self.value_columns, strict=True):
             spanned = max(len(declared_bits(word)), 1) if word else spanned - 1
-            if spanned <= 0 and self.value_columns[column] and column:
+            if holds_values and spanned <= 0:
                 return False
-        return bool(
-            self.kinds[row, 0] != Kind.BLANK
-            or self._new_words(row) > 1
-            or not self.value_columns[0]
-        )
+        return True
 
     def sides(self, row: int) -> list[int | None] | None:
         """What a row of In and Out marks says of each column. A mark runs on over blanks."""
         sides: list[int | None] = []
-        for word, holds_values in zip(self.row(row), self.value_columns, strict=True):
-            side = _SIDES.get(word.lower().rstrip(":"))
-            if (
-                word.strip("|")
-                and side is None
-                and holds_values
-                and any(s is not None for s in sides)
-            ):
-                return None
-            sides.append(side if word or not sides else sides[-1])
-        return sides if {0, 1} <= set(sides) else None
+        for word in self.row(row):
+            sides.append(_SIDES.get(word.lower().rstrip(":")) if word or not sides else sides[-1])
+        marked = [side is not None for side in sides]
+        unmarked = self.value_columns & ~np.array(marked) & np.logical_or.accumulate(marked)
+        return sides if {0, 1} <= set(sides) and not unmarked.any() else None
 
     def _new_words(self, row: int) -> int:
+        """How many different cells a row has over the values that are not spelled as they are."""
         filled = self.value_columns & (self.kinds[row] != Kind.BLANK)
         return len(set(self.codes[row, filled].tolist()) - self.spellings)
 
@@ -181,21 +174,19 @@ def _without_copies(grid: Grid, body: Indices, header: int) -> Indices:
 def _body_end(grid: Grid, body: Indices, value_columns: Mask) -> int:
     """How many rows are left without the totals and the prose at the bottom."""
     end = len(body)
-    while end > max(len(body) - _SAMPLE_ROWS, 0):
-        kinds = grid.kinds[grid.codes[body[end - 1]]]
-        words = np.flatnonzero(kinds == Kind.TEXT)
-        if not len(words):
+    for place in reversed(range(len(body))[1:][-_SAMPLE_ROWS:]):
+        kinds = grid.kinds[grid.codes[body[place]]]
+        words, is_value = np.flatnonzero(kinds == Kind.TEXT), kinds <= LAST_VALUE
+        if not len(words) or is_value[: words[0]].any():
             break
-        first, values = tidy(grid.row(body[end - 1])[words[0]]), kinds <= LAST_VALUE
-        # Where the first column names rules, a row that begins with a word may be one of them.
-        out_of_place = value_columns[words[0]] and len(first) > 2
-        is_prose = not values.any() and (out_of_place or (len(words) == 1 and " " in first))
-        is_total = (
-            _TOTALS.match(first)
-            and not values[: words[0]].any()
-            and (out_of_place or (len(words) > 1 and value_columns[words[1]]))
-        )
-        if not (is_prose or is_total):
+        first = tidy(grid.texts[grid.codes[body[place], words[0]]])
+        # Words over the values may also be a row that is mistyped, which must not be lost.
+        misplaced = value_columns[words].any()
+        apart = grid.lines[body[place]] > grid.lines[body[place - 1]] + 1
+        if misplaced and _TOTALS.match(first):
+            end = place
+        elif is_value.any():
             break
-        end -= 1
+        elif (len(words) == 1 and " " in first) or (apart and value_columns[words[0]]):
+            end = place
     return end

@@ -100,20 +100,24 @@ def parse_pla(text: str) -> TruthTable:
     if lists_zeros:
         rows, painted = rows[cover.is_covered], painted[cover.is_covered]
 
-    outputs = pla.names.get(".ob") or default_outputs(output_count)
     cells = painted[:, 0].astype(np.int8)
     if lists_zeros:
         _refuse_contradiction(pla, cubes, marks, rows, painted[:, 0] & painted[:, 1])
         cells[~(painted[:, 0] | painted[:, 1])] = DONT_CARE
     if "d" in pla.type:
         cells[painted[:, -1]] = DONT_CARE
-    return TruthTable(
-        tuple(pla.names.get(".ilb") or default_inputs(input_count)),
-        tuple(outputs),
-        rows,
-        cells,
-        (f"An Espresso PLA of {len(cubes):,} cubes.", f"Type {pla.type}: {_MEANINGS[pla.type]}."),
-    )
+
+    count = "1 cube" if len(cubes) == 1 else f"{len(cubes):,} cubes"
+    reading = [f"An Espresso PLA of {count}.", f"Type {pla.type}: {_MEANINGS[pla.type]}."]
+    names = {".ilb": default_inputs(input_count), ".ob": default_outputs(output_count)}
+    for keyword, given in pla.names.items():
+        if len(given) == len(names[keyword]):
+            names[keyword] = tuple(given)
+        else:  # some published benchmarks name only a few columns, and nothing says which
+            reading.append(
+                f"{keyword} is ignored: it has {len(given)} of {len(names[keyword])} names."
+            )
+    return TruthTable(names[".ilb"], names[".ob"], rows, cells, tuple(reading))
 
 
 def _scan(text: str) -> _Pla:

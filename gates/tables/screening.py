@@ -8,6 +8,7 @@ import io
 import re
 import zipfile
 import zlib
+from functools import cache
 from xml.parsers import expat
 
 from gates.errors import InputError, LimitError, quoted
@@ -19,6 +20,7 @@ MAX_DEPTH = 64
 MAX_SHEET_CELLS = 2**22  # from A1 to the last row and column that hold a value
 MAX_SHEET_TEXT = 2**30  # shared strings are copied into each cell that uses them
 
+_MEASURED = ("r", "t", "count", "uniqueCount")
 _REFERENCE = re.compile(r"([A-Z]{0,3})([0-9]{1,7})")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, LookupError, OSError)
 
@@ -91,8 +93,11 @@ class _Measure:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         self._depth += 1
-        check_limit(self._depth, MAX_DEPTH, "levels of XML")
+        if self._depth > MAX_DEPTH:
+            raise LimitError(f"too many levels of XML: the limit is {MAX_DEPTH}")
         tag = tag.rpartition(":")[2]
+        if attributes and ":" in "".join(attributes):
+            attributes = _without_prefixes(attributes)
         if self._cell:
             if tag in ("c", "row"):
                 raise InputError("the workbook has a cell inside a cell")
@@ -103,18 +108,18 @@ class _Measure:
             elif tag == "v" and self._formula is not None:
                 self._parser.CharacterDataHandler = self._note_result
         elif tag == "c":
-            self._reference = _attribute(attributes, "r")
+            self._reference = attributes.get("r", "")
             row, column = _position(self._reference)
             self._column = column or self._column + 1
             self._cell = (row or self._row, self._column)
             self._cell_is_text = attributes.get("t") == "str"
-            self.strings += _attribute(attributes, "t") == "s"
+            self.strings += attributes.get("t") == "s"
         elif tag == "row":
-            self._row = _position(_attribute(attributes, "r"))[0] or self._row
+            self._row = _position(attributes.get("r", ""))[0] or self._row
         elif tag == "si":
             self._string_starts.append(self._parser.CurrentByteIndex)
         elif tag in ("sst", "mergeCells"):
-            for count in (_attribute(attributes, "uniqueCount"), _attribute(attributes, "count")):
+            for count in (attributes.get("uniqueCount"), attributes.get("count")):
                 check_limit(int(count or 0), 4 * MAX_SHEET_CELLS, "strings or merged cells")
 
     def _note_result(self, _: str) -> None:
@@ -134,11 +139,14 @@ class _Measure:
             self.longest_string = max(self.longest_string, length)
 
 
-def _attribute(attributes: dict[str, str], name: str) -> str:
-    found = [value for key, value in attributes.items() if key.rpartition(":")[2] == name]
-    if len(found) > 1:
-        raise InputError(f"the workbook gives one element two {name} attributes")
-    return found[0] if found else ""
+def _without_prefixes(attributes: dict[str, str]) -> dict[str, str]:
+    plain: dict[str, str] = {}
+    for name, value in attributes.items():
+        if not name.startswith("xmlns") and (local := name.rpartition(":")[2]) in _MEASURED:
+            if local in plain:
+                raise InputError(f"the workbook gives one element two {local} attributes")
+            plain[local] = value
+    return plain
 
 
 def _position(reference: str) -> tuple[int, int]:
@@ -147,10 +155,12 @@ def _position(reference: str) -> tuple[int, int]:
         return 0, 0
     if not (match := _REFERENCE.fullmatch(reference.upper())):
         raise InputError(f"the workbook has a cell at {quoted(reference)}, which is no place")
-    column = 0
-    for letter in match[1]:
-        column = 26 * column + ord(letter) - ord("A") + 1
-    return int(match[2]), column
+    return int(match[2]), _column_number(match[1])
+
+
+@cache
+def _column_number(letters: str) -> int:
+    return 26 * _column_number(letters[:-1]) + ord(letters[-1]) - ord("A") + 1 if letters else 0
 
 
 def _refuse_doctype(*_: object) -> None:

@@ -31,8 +31,8 @@ _WORDS = {
 }
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()} | {"": Kind.BLANK}
 _PATTERNS = {
-    Kind.ZERO: re.compile(r"0[.,]0+"),
-    Kind.ONE: re.compile(r"1[.,]0+"),
+    Kind.ZERO: re.compile(r"0([.,]0+)?(e[+-]0+)?"),
+    Kind.ONE: re.compile(r"1([.,]0+)?(e[+-]0+)?"),
     Kind.ANY: re.compile(r"\*+|don['’]?t[ -]care"),
     Kind.BUS: re.compile(r"[01x*-]+"),
     Kind.RULING: re.compile(r"[-~=_+:|]{3,}"),

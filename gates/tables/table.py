@@ -6,7 +6,7 @@ import string
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,11 @@ from gates.arrays import (
 )
 from gates.errors import InputError, quoted
 from gates.limits import MAX_COMPLETE_INPUTS, MAX_NAME_LENGTH, check_limit, check_table_size
+
+_CELLS = {0, 1, DONT_CARE}
+_FEW_CELLS = 64  # up to here, Python checks them sooner than NumPy starts
+_SHARED_INPUTS = 12
+_shared_rows = cache(all_rows)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +79,7 @@ class TruthTable:
         if rows is None:
             input_count = inputs_of_complete(count, "rows")
             check_table_size(input_count, width)
-            listed, values = all_rows(input_count), _as_cells(given)
+            listed, values = _complete_rows(input_count), _as_cells(given)
         else:
             matrix = as_matrix(rows, "rows")
             if len(matrix) != count:
@@ -147,12 +152,14 @@ class TruthTable:
         return sort_keys(self.rows)
 
 
+@lru_cache(maxsize=32)
 def default_inputs(count: int) -> tuple[str, ...]:
     if count <= MAX_COMPLETE_INPUTS:
         return tuple(string.ascii_lowercase[:count])
     return tuple(f"x{index}" for index in range(count))
 
 
+@lru_cache(maxsize=32)
 def default_outputs(count: int) -> tuple[str, ...]:
     return ("y",) if count == 1 else tuple(f"y{index}" for index in range(count))
 
@@ -165,6 +172,8 @@ def inputs_of_complete(count: int, what: str) -> int:
 
 
 def _check_names(names: tuple[str, ...], count: int, side: str) -> None:
+    if count and names is (default_inputs if side == "input" else default_outputs)(count):
+        return
     field = f"{side}s"
     if len(names) != count:
         raise InputError(f"the table has {count} {field}, but {len(names)} {side} names", field)
@@ -176,7 +185,18 @@ def _check_names(names: tuple[str, ...], count: int, side: str) -> None:
         raise InputError(f"two {field} are named {quoted(repeated)}", field)
 
 
+def _complete_rows(inputs: int) -> Bits:
+    """Tables never change their rows, so a batch of small ones shares a single array."""
+    return _shared_rows(inputs) if inputs <= _SHARED_INPUTS else all_rows(inputs)
+
+
 def _as_cells(matrix: NDArray[Any]) -> Cells:
+    if (
+        matrix.dtype.kind in "bui"
+        and matrix.size <= _FEW_CELLS
+        and set(matrix.ravel().tolist()) <= _CELLS
+    ):
+        return matrix.astype(np.int8, order="C")
     if matrix.dtype.kind == "f":
         matrix = np.where(np.isnan(matrix), DONT_CARE, matrix)
     valid = (matrix == 0) | (matrix == 1) | (matrix == DONT_CARE)
