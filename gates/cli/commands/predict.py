@@ -1,4 +1,7 @@
-from typing import Annotated
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -6,32 +9,132 @@ import gates
 from gates.cli.app import BackendName, Json, command
 from gates.cli.output import say_grid, say_json
 from gates.cli.server_options import ServerOptions, parse_reference
+from gates.errors import InputError
+
+if TYPE_CHECKING:
+    from gates.arrays import Bits, Floats
 
 _MODEL_HELP = "A model file or, with --server, NAME or NAME@VERSION."
+_ROWS_HELP = "Inputs in order (011), or by name (a=0 b=1 c=1)."
+_FILE_HELP = "Rows from CSV, xlsx or another grid, matched by name; - is standard input."
+
+_MOST_FETCHED = 2**22  # parameters and cells of a model that is downloaded for its table
+
+_RowSource = Callable[[Sequence[str]], "Bits"]  # from the model's input names
+
+
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    rows: "Bits"
+    values: "Floats"
+    table: "gates.TruthTable | None"
 
 
 @command("predict")
 def predict(
     *,
     model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)],
-    rows: Annotated[list[str], typer.Argument(metavar="ROW...", help="Inputs, such as 011.")],
+    rows: Annotated[list[str] | None, typer.Argument(metavar="[ROW...]", help=_ROWS_HELP)] = None,
+    file: Annotated[str | None, typer.Option("--file", metavar="FILE", help=_FILE_HELP)] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME|N", help="The sheet of --file to read.")
+    ] = None,
     backend: BackendName = "numpy",
     server: ServerOptions,
     as_json: Json = False,
 ) -> None:
-    """Run a model on some rows."""
-    from gates.arrays import as_text
-    from gates.verification import to_bits
+    """Run a model on some rows, and say where its table had asked for nothing."""
+    from gates.queries import parse_rows, read_rows
+
+    if bool(rows) == (file is not None):
+        raise InputError("give either rows, such as 011 or a=0 b=1 c=1, or --file FILE")
+    if rows and sheet is not None:
+        raise InputError("--sheet applies only to --file")
+
+    def source(inputs: Sequence[str]) -> "Bits":
+        return parse_rows(rows or [], inputs) if file is None else read_rows(file, inputs, sheet)
 
     if server.address:
-        name, version = parse_reference(model)
-        with server.connect() as client:
-            values = client.values(name, rows, version=version, backend=backend)
+        answer = _ask_server(server, model, source, backend)
     else:
-        values = gates.load_model(model).values(rows, backend)
-    bits = as_text(to_bits(values))
+        answer = _ask_file(model, source, backend)
     if as_json:
-        say_json({"bits": bits, "values": values.tolist()})
+        _say_json(answer)
     else:
-        shown = (" ".join(f"{value:.4f}" for value in row) for row in values)
-        say_grid(["row", "bits", "values"], zip(rows, bits, shown, strict=True))
+        _say_rows(answer, by_name=any("=" in row for row in rows or ()))
+
+
+def _ask_file(path: str, source: _RowSource, backend: str) -> _Answer:
+    model = gates.load_model(path)
+    rows = source(model.inputs)
+    return _Answer(model.inputs, model.outputs, rows, model.values(rows, backend), model.table)
+
+
+def _ask_server(server: ServerOptions, reference: str, source: _RowSource, backend: str) -> _Answer:
+    name, version = parse_reference(reference)
+    with server.connect() as client:
+        info = client.get_model(name, version=version)
+        rows = source(info.inputs)
+        values = client.values(name, rows, version=info.version, backend=backend)
+        table = None
+        if info.parameter_count + info.rows * len(info.outputs) <= _MOST_FETCHED:
+            table = client.fetch_model(name, version=info.version).table
+        else:
+            print(
+                "The model is too large to fetch, so don't-cares are not marked.", file=sys.stderr
+            )
+    return _Answer(info.inputs, info.outputs, rows, values, table)
+
+
+def _say_json(answer: _Answer) -> None:
+    from gates.arrays import as_text
+    from gates.queries import specified_cells, standings
+    from gates.verification import to_bits
+
+    table, rows = answer.table, answer.rows
+    say_json(
+        {
+            "inputs": answer.inputs,
+            "outputs": answer.outputs,
+            "rows": as_text(rows),
+            "bits": as_text(to_bits(answer.values)),
+            "values": answer.values.tolist(),
+            "standing": table and standings(table, rows),
+            "specified": table and as_text(specified_cells(table, rows)),
+        }
+    )
+
+
+def _say_rows(answer: _Answer, by_name: bool) -> None:
+    from gates.arrays import as_text
+    from gates.tables.gaps import describe_case
+    from gates.verification import to_bits
+
+    rows, bits = as_text(answer.rows), as_text(to_bits(answer.values))
+    if by_name:
+        rows = [describe_case(answer.inputs, row) for row in rows]
+        bits = [describe_case(answer.outputs, row) for row in bits]
+    values = [" ".join(f"{value:.4f}" for value in row) for row in answer.values.tolist()]
+    columns = {"row": rows, "bits": bits, "values": values}
+    if answer.table and any(notes := _notes(answer.table, answer.rows)):
+        columns["note"] = notes
+    say_grid(list(columns), zip(*columns.values(), strict=True))
+
+
+def _notes(table: "gates.TruthTable", rows: "Bits") -> list[str]:
+    from gates.arrays import as_text
+    from gates.queries import Standing, specified_cells, standings
+
+    def note(standing: Standing, cells: str) -> str:
+        if standing == Standing.SPECIFIED:
+            return ""
+        if standing == Standing.ABSENT:
+            return "a guess: this row is absent from the table"
+        if not cells.strip("-"):
+            return "a guess: this row is a don't-care"
+        names = [name for name, cell in zip(table.outputs, cells, strict=True) if cell == "-"]
+        return f"a guess for {', '.join(names)}: a don't-care on this row"
+
+    return list(map(note, standings(table, rows), as_text(specified_cells(table, rows))))
