@@ -10,6 +10,7 @@ import numpy as np
 
 from gates.arrays import Bits, Floats, as_rows
 from gates.backends.registry import BackendStatus
+from gates.connection import Credentials, open_channel
 from gates.driver import Progress
 from gates.export.formats import format_of
 from gates.files import PathLike, check_writable, write_file
@@ -45,11 +46,18 @@ class Client:
     Args:
         address: `HOST:PORT`.
         timeout: Seconds for each call; by default there is no deadline.
+        credentials: A `token`, or the files for TLS; see `Credentials`.
     """
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, *, timeout: float | None = None) -> None:
+    def __init__(
+        self,
+        address: str = DEFAULT_ADDRESS,
+        *,
+        timeout: float | None = None,
+        **credentials: Unpack[Credentials],
+    ) -> None:
         self.address, self.timeout = address, timeout
-        self._channel = grpc.insecure_channel(address)
+        self._channel = open_channel(address, credentials)
         self._stub = GatesServiceStub(self._channel)
 
     def close(self) -> None:

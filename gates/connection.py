@@ -1,0 +1,111 @@
+"""The channel to a server: plain or TLS, with a client certificate or a bearer token."""
+
+import ipaddress
+import re
+import ssl
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypedDict
+
+import grpc
+
+from gates.errors import InputError
+from gates.files import PathLike
+
+TOKEN = re.compile(r"[!-~]+")
+
+
+class Credentials(TypedDict, total=False):
+    """How a client and a server come to trust each other. The files are PEM.
+
+    Attributes:
+        token: A bearer token.
+        tls: By default, on if a file is given or a token would leave this machine.
+        ca_cert: The authorities that may vouch for the server; by default the public ones.
+        client_cert: The certificate to show the server.
+        client_key: Its key, unless that is in the same file.
+    """
+
+    token: str | None
+    tls: bool | None
+    ca_cert: PathLike | None
+    client_cert: PathLike | None
+    client_key: PathLike | None
+
+
+def open_channel(address: str, credentials: Credentials) -> grpc.Channel:
+    if unknown := credentials.keys() - Credentials.__optional_keys__:
+        raise TypeError(f"unexpected argument {min(unknown)!r}")
+    token, tls = credentials.get("token"), credentials.get("tls")
+    if token is not None and not TOKEN.fullmatch(token := token.strip()):
+        raise InputError("a token is one word of printable ASCII characters", "token")
+    has_files = any(credentials.get(file) for file in ("ca_cert", "client_cert", "client_key"))
+    if tls is None:
+        tls = has_files or bool(token and not is_loopback(address.rpartition(":")[0]))
+    if tls:
+        channel = grpc.secure_channel(address, _tls(credentials))
+    elif has_files:
+        raise InputError("certificates are of no use with TLS turned off", "tls")
+    else:
+        channel = grpc.insecure_channel(address)
+    return grpc.intercept_channel(channel, _Bearer(token)) if token else channel
+
+
+def is_loopback(host: str) -> bool:
+    """Whether `host` can only mean this machine. No name is looked up: an answer can change."""
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def read_authorities(path: PathLike) -> bytes:
+    """gRPC takes any bytes, and then fails every handshake without saying why."""
+    pem = _read(path)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError:
+        raise InputError(f"{path} holds no PEM certificate") from None
+    return pem
+
+
+def read_identity(certificate: PathLike, key: PathLike | None) -> tuple[bytes, bytes]:
+    """A private key and its certificate chain, checked to belong together."""
+    key = key or certificate
+    chain = read_authorities(certificate)
+    identity = _read(key), chain
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(certificate, key, password="")
+    except OSError:
+        raise InputError(f"{key} does not hold the unencrypted PEM key of {certificate}") from None
+    return identity
+
+
+def _read(path: PathLike) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _tls(credentials: Credentials) -> grpc.ChannelCredentials:
+    authorities = credentials.get("ca_cert")
+    certificate, key = credentials.get("client_cert"), credentials.get("client_key")
+    if key and not certificate:
+        raise InputError("a client key needs its certificate", "client_cert")
+    identity = read_identity(certificate, key) if certificate else ()
+    return grpc.ssl_channel_credentials(
+        read_authorities(authorities) if authorities else None, *identity
+    )
+
+
+class _Bearer(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):
+    """gRPC's own call credentials start a thread for every call, and work only over TLS."""
+
+    def __init__(self, token: str) -> None:
+        self._metadata = (("authorization", f"Bearer {token}"),)
+
+    def intercept_unary_unary(self, proceed: Callable[..., Any], call: Any, request: Any) -> Any:
+        return proceed(call._replace(metadata=self._metadata), request)
+
+    intercept_unary_stream = intercept_unary_unary
