@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import gates
+from gates.cli.waiting import waiting
 from gates.errors import InputError
 from gates.files import check_writable
 
@@ -28,7 +29,8 @@ class ImportOptions:
     def read(self, file: str, table: "gates.TruthTable") -> "gates.Model":
         from gates.importing import import_model
 
-        return import_model(file, table, logits=self.logits, by_position=self.by_position)
+        with waiting(f"checking {file} on {len(table):,} rows"):
+            return import_model(file, table, logits=self.logits, by_position=self.by_position)
 
 
 def check_destination(target: str, *sources: str) -> None:

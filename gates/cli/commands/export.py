@@ -5,6 +5,7 @@ import typer
 import gates
 from gates.cli.app import Json, ModelFile, command
 from gates.cli.output import say, say_json
+from gates.cli.waiting import waiting
 
 _FORMATS = (
     "The suffix picks the format: .onnx, .zip (DL4J) or .java for the network; "
@@ -23,7 +24,8 @@ def export(
 ) -> None:
     """Write a model for another program."""
     model = gates.load_model(model_file)
-    gates.export_model(model, target, package=package)
+    with waiting(f"writing and checking {target}"):
+        gates.export_model(model, target, package=package)
     if as_json:
         say_json({"file": target, "exact": model.exact})
     else:
