@@ -83,6 +83,8 @@ class Client:
         A path is read here, not there. A retry with the same `request_id` makes no second model.
         If `progress` raises, the training is cancelled.
         """
+        if (validation := options.get("validation")) is not None:
+            options["validation"] = _as_table(validation)
         request = train_request(name, _as_table(table), request_id, options)
         with self._calling():
             if progress is None:

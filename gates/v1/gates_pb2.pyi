@@ -35,6 +35,9 @@ class TrainRequest(_message.Message):
     CONSTRUCT_FIELD_NUMBER: _builtins.int
     TIME_BUDGET_FIELD_NUMBER: _builtins.int
     MAX_PARAMETERS_FIELD_NUMBER: _builtins.int
+    SMALLEST_FIELD_NUMBER: _builtins.int
+    GENERALIZE_FIELD_NUMBER: _builtins.int
+    VALIDATION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The model's name: up to 128 ASCII letters, digits, ".", "_" and "-", starting with a letter
     or a digit. Training under a name that exists adds a version.
@@ -55,6 +58,12 @@ class TrainRequest(_message.Message):
     """Seconds of learning. Default: 120 for the solver, and the server's limit for a recipe."""
     max_parameters: _builtins.int
     """The largest network to make. Default: the server's limit."""
+    smallest: _builtins.bool
+    """Search for the narrowest exact network with one tanh layer. Not with a preset or a recipe."""
+    generalize: _builtins.bool
+    """Search for the exact network that does best on rows that the table lacks. Not with
+    `smallest`, a preset or a recipe.
+    """
     @_builtins.property
     def table(self) -> Global___Table:
         """The table to learn."""
@@ -62,6 +71,10 @@ class TrainRequest(_message.Message):
     @_builtins.property
     def recipe(self) -> Global___Recipe:
         """A recipe to follow to the letter."""
+
+    @_builtins.property
+    def validation(self) -> Global___Table:
+        """For a preset or a recipe: rows to stop early by, which take no part in the steps."""
 
     def __init__(
         self,
@@ -76,10 +89,13 @@ class TrainRequest(_message.Message):
         construct: _builtins.bool | None = ...,
         time_budget: _builtins.float | None = ...,
         max_parameters: _builtins.int | None = ...,
+        smallest: _builtins.bool = ...,
+        generalize: _builtins.bool = ...,
+        validation: Global___Table | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_construct", b"_construct", "_max_parameters", b"_max_parameters", "_seed", b"_seed", "_time_budget", b"_time_budget", "construct", b"construct", "max_parameters", b"max_parameters", "recipe", b"recipe", "seed", b"seed", "table", b"table", "time_budget", b"time_budget"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_construct", b"_construct", "_max_parameters", b"_max_parameters", "_seed", b"_seed", "_time_budget", b"_time_budget", "construct", b"construct", "max_parameters", b"max_parameters", "recipe", b"recipe", "seed", b"seed", "table", b"table", "time_budget", b"time_budget", "validation", b"validation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_construct", b"_construct", "_max_parameters", b"_max_parameters", "_seed", b"_seed", "_time_budget", b"_time_budget", "backend", b"backend", "construct", b"construct", "max_parameters", b"max_parameters", "name", b"name", "preset", b"preset", "recipe", b"recipe", "request_id", b"request_id", "seed", b"seed", "table", b"table", "time_budget", b"time_budget"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_construct", b"_construct", "_max_parameters", b"_max_parameters", "_seed", b"_seed", "_time_budget", b"_time_budget", "backend", b"backend", "construct", b"construct", "generalize", b"generalize", "max_parameters", b"max_parameters", "name", b"name", "preset", b"preset", "recipe", b"recipe", "request_id", b"request_id", "seed", b"seed", "smallest", b"smallest", "table", b"table", "time_budget", b"time_budget", "validation", b"validation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__construct: _TypeAlias = _typing.Literal["construct"]  # noqa: Y015
     _WhichOneofArgType__construct: _TypeAlias = _typing.Literal["_construct", b"_construct"]  # noqa: Y015
@@ -245,8 +261,8 @@ Global___Progress: _TypeAlias = Progress  # noqa: Y015
 
 @_typing.final
 class PredictRequest(_message.Message):
-    """Rows for a model to answer: as text or packed, but not both. A request whose response would
-    pass 4 MiB is refused, with the number of rows that fit.
+    """Rows for a model to answer, in just one of `rows`, `named_rows`, `file` and `packed_rows`.
+    A request whose response could pass 4 MiB is refused, with the number of rows that fit.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -257,6 +273,9 @@ class PredictRequest(_message.Message):
     PACKED_ROWS_FIELD_NUMBER: _builtins.int
     INCLUDE_VALUES_FIELD_NUMBER: _builtins.int
     BACKEND_FIELD_NUMBER: _builtins.int
+    NAMED_ROWS_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    SHEET_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The model's name."""
     version: _builtins.int
@@ -265,13 +284,25 @@ class PredictRequest(_message.Message):
     """Whether to send the output activations as well as the bits."""
     backend: _builtins.str
     """Which of ListBackends runs the network. Default: "numpy"."""
+    sheet: _builtins.str
+    """Which sheet of `file`: its name, or its number from 1."""
     @_builtins.property
     def rows(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Rows such as "011": a digit for each input, in the model's order."""
+        """Rows such as "011", with a digit for each input in the model's order, or "a=0 b=1 c=1"."""
 
     @_builtins.property
     def packed_rows(self) -> Global___BitMatrix:
         """A batch, with a column for each input."""
+
+    @_builtins.property
+    def named_rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamedRow]:
+        """Rows with a value for each input's name."""
+
+    @_builtins.property
+    def file(self) -> Global___TableFile:
+        """A CSV file, a workbook or another grid. Columns are matched by name and the others ignored;
+        with no header they must be the inputs, in order.
+        """
 
     def __init__(
         self,
@@ -282,18 +313,65 @@ class PredictRequest(_message.Message):
         packed_rows: Global___BitMatrix | None = ...,
         include_values: _builtins.bool = ...,
         backend: _builtins.str = ...,
+        named_rows: _abc.Iterable[Global___NamedRow] | None = ...,
+        file: Global___TableFile | None = ...,
+        sheet: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["packed_rows", b"packed_rows"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "packed_rows", b"packed_rows"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "include_values", b"include_values", "name", b"name", "packed_rows", b"packed_rows", "rows", b"rows", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "file", b"file", "include_values", b"include_values", "name", b"name", "named_rows", b"named_rows", "packed_rows", b"packed_rows", "rows", b"rows", "sheet", b"sheet", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PredictRequest: _TypeAlias = PredictRequest  # noqa: Y015
 
 @_typing.final
+class NamedRow(_message.Message):
+    """A row by its inputs' names."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class InputsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bool
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    INPUTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def inputs(self) -> _containers.ScalarMap[_builtins.str, _builtins.bool]:
+        """Every input of the model, and no other."""
+
+    def __init__(
+        self,
+        *,
+        inputs: _abc.Mapping[_builtins.str, _builtins.bool] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["inputs", b"inputs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NamedRow: _TypeAlias = NamedRow  # noqa: Y015
+
+@_typing.final
 class PredictResponse(_message.Message):
-    """The model's answers: as text for `rows`, and packed for `packed_rows`."""
+    """The model's answers: packed for `packed_rows`, and otherwise as text."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -302,6 +380,9 @@ class PredictResponse(_message.Message):
     VALUES_FIELD_NUMBER: _builtins.int
     PACKED_BITS_FIELD_NUMBER: _builtins.int
     PACKED_VALUES_FIELD_NUMBER: _builtins.int
+    GUESSES_FIELD_NUMBER: _builtins.int
+    PACKED_ABSENT_FIELD_NUMBER: _builtins.int
+    PACKED_DONT_CARES_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version that answered."""
     packed_values: _builtins.bytes
@@ -318,6 +399,20 @@ class PredictResponse(_message.Message):
     def packed_bits(self) -> Global___BitMatrix:
         """A row for each row, and a column for each output."""
 
+    @_builtins.property
+    def guesses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Guess]:
+        """The rows for which the model's table did not specify every output, in order."""
+
+    @_builtins.property
+    def packed_absent(self) -> Global___BitMatrix:
+        """One column, with a 1 for each row that the model's table does not list. Unset if none has."""
+
+    @_builtins.property
+    def packed_dont_cares(self) -> Global___BitMatrix:
+        """Shaped as `packed_bits`, with a 1 for each bit that the model's table did not specify, as in
+        an absent row. Unset if it specified them all.
+        """
+
     def __init__(
         self,
         *,
@@ -326,14 +421,446 @@ class PredictResponse(_message.Message):
         values: _abc.Iterable[_builtins.float] | None = ...,
         packed_bits: Global___BitMatrix | None = ...,
         packed_values: _builtins.bytes = ...,
+        guesses: _abc.Iterable[Global___Guess] | None = ...,
+        packed_absent: Global___BitMatrix | None = ...,
+        packed_dont_cares: Global___BitMatrix | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["packed_bits", b"packed_bits"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed_absent", b"packed_absent", "packed_bits", b"packed_bits", "packed_dont_cares", b"packed_dont_cares"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "packed_bits", b"packed_bits", "packed_values", b"packed_values", "values", b"values", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bits", b"bits", "guesses", b"guesses", "packed_absent", b"packed_absent", "packed_bits", b"packed_bits", "packed_dont_cares", b"packed_dont_cares", "packed_values", b"packed_values", "values", b"values", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PredictResponse: _TypeAlias = PredictResponse  # noqa: Y015
+
+@_typing.final
+class Guess(_message.Message):
+    """A row on which some of the answer is no promise, because the table asked for nothing there."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROW_FIELD_NUMBER: _builtins.int
+    ABSENT_FIELD_NUMBER: _builtins.int
+    BITS_FIELD_NUMBER: _builtins.int
+    row: _builtins.int
+    """The row's place in the request, from 0."""
+    absent: _builtins.bool
+    """Whether the table does not list the row. If it does, some of its cells are don't-cares."""
+    bits: _builtins.str
+    """The row's `bits`, with "-" for each that is a guess."""
+    def __init__(
+        self,
+        *,
+        row: _builtins.int | None = ...,
+        absent: _builtins.bool | None = ...,
+        bits: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_absent", b"_absent", "_row", b"_row", "absent", b"absent", "row", b"row"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_absent", b"_absent", "_row", b"_row", "absent", b"absent", "bits", b"bits", "row", b"row"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__absent: _TypeAlias = _typing.Literal["absent"]  # noqa: Y015
+    _WhichOneofArgType__absent: _TypeAlias = _typing.Literal["_absent", b"_absent"]  # noqa: Y015
+    _WhichOneofReturnType__row: _TypeAlias = _typing.Literal["row"]  # noqa: Y015
+    _WhichOneofArgType__row: _TypeAlias = _typing.Literal["_row", b"_row"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__absent) -> _WhichOneofReturnType__absent | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__row) -> _WhichOneofReturnType__row | None: ...
+
+Global___Guess: _TypeAlias = Guess  # noqa: Y015
+
+@_typing.final
+class ScoreRequest(_message.Message):
+    """A stored model, and a table to measure it on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    TABLE_FIELD_NUMBER: _builtins.int
+    BACKEND_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The model's name."""
+    version: _builtins.int
+    """Default: the name's current version."""
+    backend: _builtins.str
+    """Which of ListBackends runs the network. Default: "numpy"."""
+    @_builtins.property
+    def table(self) -> Global___Table:
+        """Columns are matched by name: it needs all the model's inputs, and any of its outputs."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        version: _builtins.int = ...,
+        table: Global___Table | None = ...,
+        backend: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backend", b"backend", "name", b"name", "table", b"table", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreRequest: _TypeAlias = ScoreRequest  # noqa: Y015
+
+@_typing.final
+class ScoreResponse(_message.Message):
+    """A model's accuracy on a table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    OUTPUTS_FIELD_NUMBER: _builtins.int
+    SEEN_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    OVERALL_FIELD_NUMBER: _builtins.int
+    version: _builtins.int
+    """The version that was measured."""
+    @_builtins.property
+    def outputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The outputs that the model and the table share."""
+
+    @_builtins.property
+    def seen(self) -> Global___Tally:
+        """The cells that the model's own table specifies too."""
+
+    @_builtins.property
+    def unseen(self) -> Global___Tally:
+        """The other cells."""
+
+    @_builtins.property
+    def overall(self) -> Global___Tally:
+        """Both together."""
+
+    def __init__(
+        self,
+        *,
+        version: _builtins.int = ...,
+        outputs: _abc.Iterable[_builtins.str] | None = ...,
+        seen: Global___Tally | None = ...,
+        unseen: Global___Tally | None = ...,
+        overall: Global___Tally | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["overall", b"overall", "seen", b"seen", "unseen", b"unseen"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outputs", b"outputs", "overall", b"overall", "seen", b"seen", "unseen", b"unseen", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreResponse: _TypeAlias = ScoreResponse  # noqa: Y015
+
+@_typing.final
+class Tally(_message.Message):
+    """Right and wrong answers. Don't-cares count neither way, and nor does a row with nothing else."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    WRONG_ROWS_FIELD_NUMBER: _builtins.int
+    CELLS_FIELD_NUMBER: _builtins.int
+    WRONG_CELLS_FIELD_NUMBER: _builtins.int
+    ACCURACY_FIELD_NUMBER: _builtins.int
+    rows: _builtins.int
+    """How many rows were counted."""
+    wrong_rows: _builtins.int
+    """How many of them have a wrong cell."""
+    cells: _builtins.int
+    """How many cells were counted."""
+    wrong_cells: _builtins.int
+    """How many of them are wrong."""
+    accuracy: _builtins.float
+    """The share of cells that are right. Unset if there are none."""
+    def __init__(
+        self,
+        *,
+        rows: _builtins.int | None = ...,
+        wrong_rows: _builtins.int | None = ...,
+        cells: _builtins.int | None = ...,
+        wrong_cells: _builtins.int | None = ...,
+        accuracy: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_cells", b"_cells", "_rows", b"_rows", "_wrong_cells", b"_wrong_cells", "_wrong_rows", b"_wrong_rows", "accuracy", b"accuracy", "cells", b"cells", "rows", b"rows", "wrong_cells", b"wrong_cells", "wrong_rows", b"wrong_rows"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_cells", b"_cells", "_rows", b"_rows", "_wrong_cells", b"_wrong_cells", "_wrong_rows", b"_wrong_rows", "accuracy", b"accuracy", "cells", b"cells", "rows", b"rows", "wrong_cells", b"wrong_cells", "wrong_rows", b"wrong_rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__accuracy: _TypeAlias = _typing.Literal["accuracy"]  # noqa: Y015
+    _WhichOneofArgType__accuracy: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy"]  # noqa: Y015
+    _WhichOneofReturnType__cells: _TypeAlias = _typing.Literal["cells"]  # noqa: Y015
+    _WhichOneofArgType__cells: _TypeAlias = _typing.Literal["_cells", b"_cells"]  # noqa: Y015
+    _WhichOneofReturnType__rows: _TypeAlias = _typing.Literal["rows"]  # noqa: Y015
+    _WhichOneofArgType__rows: _TypeAlias = _typing.Literal["_rows", b"_rows"]  # noqa: Y015
+    _WhichOneofReturnType__wrong_cells: _TypeAlias = _typing.Literal["wrong_cells"]  # noqa: Y015
+    _WhichOneofArgType__wrong_cells: _TypeAlias = _typing.Literal["_wrong_cells", b"_wrong_cells"]  # noqa: Y015
+    _WhichOneofReturnType__wrong_rows: _TypeAlias = _typing.Literal["wrong_rows"]  # noqa: Y015
+    _WhichOneofArgType__wrong_rows: _TypeAlias = _typing.Literal["_wrong_rows", b"_wrong_rows"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__accuracy) -> _WhichOneofReturnType__accuracy | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__cells) -> _WhichOneofReturnType__cells | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rows) -> _WhichOneofReturnType__rows | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wrong_cells) -> _WhichOneofReturnType__wrong_cells | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wrong_rows) -> _WhichOneofReturnType__wrong_rows | None: ...
+
+Global___Tally: _TypeAlias = Tally  # noqa: Y015
+
+@_typing.final
+class CheckParityRequest(_message.Message):
+    """What to compare: either a `table`, to train on in lock step, or `models`, to run on every row."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    RECIPE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    MODELS_FIELD_NUMBER: _builtins.int
+    TOLERANCE_FIELD_NUMBER: _builtins.int
+    BACKENDS_FIELD_NUMBER: _builtins.int
+    preset: _builtins.str
+    """With `table`: one of ListPresets. With neither this nor a recipe, "dl4j-xor"."""
+    seed: _builtins.int
+    """With `table`. Default: the recipe's."""
+    tolerance: _builtins.float
+    """With `models`: how far their values may differ. By default one model must meet its type's
+    tolerance, and two need only give the same bits.
+    """
+    @_builtins.property
+    def table(self) -> Global___Table:
+        """Both backends start each step from the same state, and all that it computes is compared."""
+
+    @_builtins.property
+    def recipe(self) -> Global___Recipe:
+        """With `table`: a recipe, in place of a preset."""
+
+    @_builtins.property
+    def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___ModelReference]:
+        """One model, to run on both backends, or two, to run against each other."""
+
+    @_builtins.property
+    def backends(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Two of ListBackends. Default: "numpy" and "dl4j", or for two models "numpy" twice."""
+
+    def __init__(
+        self,
+        *,
+        table: Global___Table | None = ...,
+        preset: _builtins.str = ...,
+        recipe: Global___Recipe | None = ...,
+        seed: _builtins.int | None = ...,
+        models: _abc.Iterable[Global___ModelReference] | None = ...,
+        tolerance: _builtins.float | None = ...,
+        backends: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "_tolerance", b"_tolerance", "recipe", b"recipe", "seed", b"seed", "table", b"table", "tolerance", b"tolerance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "_tolerance", b"_tolerance", "backends", b"backends", "models", b"models", "preset", b"preset", "recipe", b"recipe", "seed", b"seed", "table", b"table", "tolerance", b"tolerance"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
+    _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
+    _WhichOneofReturnType__tolerance: _TypeAlias = _typing.Literal["tolerance"]  # noqa: Y015
+    _WhichOneofArgType__tolerance: _TypeAlias = _typing.Literal["_tolerance", b"_tolerance"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tolerance) -> _WhichOneofReturnType__tolerance | None: ...
+
+Global___CheckParityRequest: _TypeAlias = CheckParityRequest  # noqa: Y015
+
+@_typing.final
+class ModelReference(_message.Message):
+    """One version of a stored model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The model's name."""
+    version: _builtins.int
+    """Default: the name's current version."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        version: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ModelReference: _TypeAlias = ModelReference  # noqa: Y015
+
+@_typing.final
+class CheckParityResponse(_message.Message):
+    """What a comparison found. A difference is max|a - b| / max(1, max|a|) over one array, or
+    infinite against a NaN.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSED_FIELD_NUMBER: _builtins.int
+    MAX_DIFFERENCE_FIELD_NUMBER: _builtins.int
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    SIDES_FIELD_NUMBER: _builtins.int
+    TOLERANCE_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    DIFFERENCES_FIELD_NUMBER: _builtins.int
+    MISMATCHES_FIELD_NUMBER: _builtins.int
+    EXCUSED_VALUES_FIELD_NUMBER: _builtins.int
+    DELICATE_CELLS_FIELD_NUMBER: _builtins.int
+    DIVERGED_FIELD_NUMBER: _builtins.int
+    passed: _builtins.bool
+    """Whether the two sides agree. Failed parity is no error."""
+    max_difference: _builtins.float
+    """The largest of `differences`."""
+    summary: _builtins.str
+    """The verdict, in a line."""
+    tolerance: _builtins.float
+    """The largest difference that passes. Unset where only the bits must agree."""
+    rows: _builtins.int
+    """How many rows were compared."""
+    steps: _builtins.int
+    """How many steps were compared: the last is the one that failed, if any did."""
+    excused_values: _builtins.int
+    """How many values were past the tolerance where magnified rounding explains it."""
+    delicate_cells: _builtins.int
+    """In those steps, how many cells were on a kink or saturated."""
+    diverged: _builtins.bool
+    """Whether both sides overflowed after `steps`, so that there was no more to compare."""
+    @_builtins.property
+    def sides(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The two backends, or the two models."""
+
+    @_builtins.property
+    def differences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Difference]:
+        """The largest difference for each quantity, in the order of computing."""
+
+    @_builtins.property
+    def mismatches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mismatch]:
+        """The first mismatch for each quantity that has one, in the same order."""
+
+    def __init__(
+        self,
+        *,
+        passed: _builtins.bool | None = ...,
+        max_difference: _builtins.float | None = ...,
+        summary: _builtins.str = ...,
+        sides: _abc.Iterable[_builtins.str] | None = ...,
+        tolerance: _builtins.float | None = ...,
+        rows: _builtins.int = ...,
+        steps: _builtins.int = ...,
+        differences: _abc.Iterable[Global___Difference] | None = ...,
+        mismatches: _abc.Iterable[Global___Mismatch] | None = ...,
+        excused_values: _builtins.int = ...,
+        delicate_cells: _builtins.int = ...,
+        diverged: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_difference", b"_max_difference", "_passed", b"_passed", "_tolerance", b"_tolerance", "max_difference", b"max_difference", "passed", b"passed", "tolerance", b"tolerance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_difference", b"_max_difference", "_passed", b"_passed", "_tolerance", b"_tolerance", "delicate_cells", b"delicate_cells", "differences", b"differences", "diverged", b"diverged", "excused_values", b"excused_values", "max_difference", b"max_difference", "mismatches", b"mismatches", "passed", b"passed", "rows", b"rows", "sides", b"sides", "steps", b"steps", "summary", b"summary", "tolerance", b"tolerance"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_difference: _TypeAlias = _typing.Literal["max_difference"]  # noqa: Y015
+    _WhichOneofArgType__max_difference: _TypeAlias = _typing.Literal["_max_difference", b"_max_difference"]  # noqa: Y015
+    _WhichOneofReturnType__passed: _TypeAlias = _typing.Literal["passed"]  # noqa: Y015
+    _WhichOneofArgType__passed: _TypeAlias = _typing.Literal["_passed", b"_passed"]  # noqa: Y015
+    _WhichOneofReturnType__tolerance: _TypeAlias = _typing.Literal["tolerance"]  # noqa: Y015
+    _WhichOneofArgType__tolerance: _TypeAlias = _typing.Literal["_tolerance", b"_tolerance"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_difference) -> _WhichOneofReturnType__max_difference | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__passed) -> _WhichOneofReturnType__passed | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tolerance) -> _WhichOneofReturnType__tolerance | None: ...
+
+Global___CheckParityResponse: _TypeAlias = CheckParityResponse  # noqa: Y015
+
+@_typing.final
+class Difference(_message.Message):
+    """How far apart the two sides came on one quantity."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUANTITY_FIELD_NUMBER: _builtins.int
+    LARGEST_FIELD_NUMBER: _builtins.int
+    quantity: _builtins.str
+    """Such as "outputs", "loss", "gradient", "update" or "bits"."""
+    largest: _builtins.float
+    """The largest, over all steps and rows."""
+    def __init__(
+        self,
+        *,
+        quantity: _builtins.str = ...,
+        largest: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_largest", b"_largest", "largest", b"largest"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_largest", b"_largest", "largest", b"largest", "quantity", b"quantity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__largest: _TypeAlias = _typing.Literal["largest"]  # noqa: Y015
+    _WhichOneofArgType__largest: _TypeAlias = _typing.Literal["_largest", b"_largest"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__largest) -> _WhichOneofReturnType__largest | None: ...
+
+Global___Difference: _TypeAlias = Difference  # noqa: Y015
+
+@_typing.final
+class Mismatch(_message.Message):
+    """A place where the two sides disagree."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUANTITY_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    LAYER_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    quantity: _builtins.str
+    """As in `Difference`."""
+    step: _builtins.int
+    """From 1. Unset where models are compared."""
+    layer: _builtins.int
+    """From 1. Unset for a quantity of the whole network."""
+    place: _builtins.str
+    """Such as "weights[0, 2]" or "row 011, unit 0"; empty for a single number."""
+    difference: _builtins.float
+    """How far apart the two arrays are."""
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The value from each side."""
+
+    def __init__(
+        self,
+        *,
+        quantity: _builtins.str = ...,
+        step: _builtins.int | None = ...,
+        layer: _builtins.int | None = ...,
+        place: _builtins.str = ...,
+        values: _abc.Iterable[_builtins.float] | None = ...,
+        difference: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_layer", b"_layer", "_step", b"_step", "layer", b"layer", "step", b"step"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_layer", b"_layer", "_step", b"_step", "difference", b"difference", "layer", b"layer", "place", b"place", "quantity", b"quantity", "step", b"step", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__layer: _TypeAlias = _typing.Literal["layer"]  # noqa: Y015
+    _WhichOneofArgType__layer: _TypeAlias = _typing.Literal["_layer", b"_layer"]  # noqa: Y015
+    _WhichOneofReturnType__step: _TypeAlias = _typing.Literal["step"]  # noqa: Y015
+    _WhichOneofArgType__step: _TypeAlias = _typing.Literal["_step", b"_step"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__layer) -> _WhichOneofReturnType__layer | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step) -> _WhichOneofReturnType__step | None: ...
+
+Global___Mismatch: _TypeAlias = Mismatch  # noqa: Y015
 
 @_typing.final
 class DescribeTableRequest(_message.Message):
@@ -366,22 +893,77 @@ class DescribeTableResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TABLE_FIELD_NUMBER: _builtins.int
+    COVERAGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def table(self) -> Global___TableInfo:
         """What the table holds."""
+
+    @_builtins.property
+    def coverage(self) -> Global___Coverage:
+        """What its rules leave out, and which of them do nothing."""
 
     def __init__(
         self,
         *,
         table: Global___TableInfo | None = ...,
+        coverage: Global___Coverage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage", "table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage", "table", b"table"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DescribeTableResponse: _TypeAlias = DescribeTableResponse  # noqa: Y015
+
+@_typing.final
+class Coverage(_message.Message):
+    """How well a table's rules cover the possible rows."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNCOVERED_ROWS_FIELD_NUMBER: _builtins.int
+    UNCOVERED_FIELD_NUMBER: _builtins.int
+    ALL_UNCOVERED_LISTED_FIELD_NUMBER: _builtins.int
+    NEVER_FIRE_COUNT_FIELD_NUMBER: _builtins.int
+    NEVER_FIRE_FIELD_NUMBER: _builtins.int
+    uncovered_rows: _builtins.str
+    """How many rows no rule covers, in decimal, because it may be near 2^1024."""
+    all_uncovered_listed: _builtins.bool
+    """Whether `uncovered` takes in every one of those rows."""
+    never_fire_count: _builtins.int
+    """How many rules never fire, being covered by earlier ones."""
+    @_builtins.property
+    def uncovered(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 32 such cases, as in "1-0", where "-" stands for both values of an input."""
+
+    @_builtins.property
+    def never_fire(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 100 of them, by their place in the file."""
+
+    def __init__(
+        self,
+        *,
+        uncovered_rows: _builtins.str = ...,
+        uncovered: _abc.Iterable[_builtins.str] | None = ...,
+        all_uncovered_listed: _builtins.bool | None = ...,
+        never_fire_count: _builtins.int | None = ...,
+        never_fire: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_all_uncovered_listed", b"_all_uncovered_listed", "_never_fire_count", b"_never_fire_count", "all_uncovered_listed", b"all_uncovered_listed", "never_fire_count", b"never_fire_count"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_all_uncovered_listed", b"_all_uncovered_listed", "_never_fire_count", b"_never_fire_count", "all_uncovered_listed", b"all_uncovered_listed", "never_fire", b"never_fire", "never_fire_count", b"never_fire_count", "uncovered", b"uncovered", "uncovered_rows", b"uncovered_rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__all_uncovered_listed: _TypeAlias = _typing.Literal["all_uncovered_listed"]  # noqa: Y015
+    _WhichOneofArgType__all_uncovered_listed: _TypeAlias = _typing.Literal["_all_uncovered_listed", b"_all_uncovered_listed"]  # noqa: Y015
+    _WhichOneofReturnType__never_fire_count: _TypeAlias = _typing.Literal["never_fire_count"]  # noqa: Y015
+    _WhichOneofArgType__never_fire_count: _TypeAlias = _typing.Literal["_never_fire_count", b"_never_fire_count"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__all_uncovered_listed) -> _WhichOneofReturnType__all_uncovered_listed | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__never_fire_count) -> _WhichOneofReturnType__never_fire_count | None: ...
+
+Global___Coverage: _TypeAlias = Coverage  # noqa: Y015
 
 @_typing.final
 class GetModelRequest(_message.Message):
@@ -448,7 +1030,9 @@ class DownloadModelRequest(_message.Message):
     version: _builtins.int
     """Default: the name's current version."""
     format: _builtins.str
-    """An export format, such as "onnx", "dl4j" or "java". Default: "gates", the model file."""
+    """The network as "onnx", "dl4j" or "java", or its function as "csv", "pla" or "truth".
+    Default: "gates", the model file.
+    """
     file_stem: _builtins.str
     """The name, without its suffix, that the file will have; a Java class takes its own from it.
     Default: the model's name.
@@ -759,8 +1343,11 @@ class Table(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     INPUTS_FIELD_NUMBER: _builtins.int
     OUTPUTS_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """A gate ("xor"), a family ("adder:4"), output columns ("0110"), hex ("0xE8") or a PLA's text."""
+    """A gate ("xor"), a family ("adder:4"), output columns ("0110"), hex ("0xE8"), an expression
+    ("a & !b"), or the text of a PLA, a CSV file or another grid.
+    """
     @_builtins.property
     def rows(self) -> Global___TableRows:
         """Rows and their outputs, as digits."""
@@ -781,6 +1368,10 @@ class Table(_message.Message):
     def outputs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names for the outputs, in place of the source's own."""
 
+    @_builtins.property
+    def reading(self) -> Global___ReadingOptions:
+        """What the source itself does not say."""
+
     def __init__(
         self,
         *,
@@ -790,16 +1381,108 @@ class Table(_message.Message):
         file: Global___TableFile | None = ...,
         inputs: _abc.Iterable[_builtins.str] | None = ...,
         outputs: _abc.Iterable[_builtins.str] | None = ...,
+        reading: Global___ReadingOptions | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "packed", b"packed", "rows", b"rows", "source", b"source", "text", b"text"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "packed", b"packed", "reading", b"reading", "rows", b"rows", "source", b"source", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "inputs", b"inputs", "outputs", b"outputs", "packed", b"packed", "rows", b"rows", "source", b"source", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "inputs", b"inputs", "outputs", b"outputs", "packed", b"packed", "reading", b"reading", "rows", b"rows", "source", b"source", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["text", "rows", "packed", "file"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 
 Global___Table: _TypeAlias = Table  # noqa: Y015
+
+@_typing.final
+class ReadingOptions(_message.Message):
+    """How to read a table. An option that cannot apply to the source is refused."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTPUTS_FIELD_NUMBER: _builtins.int
+    INPUTS_FIELD_NUMBER: _builtins.int
+    SHEET_FIELD_NUMBER: _builtins.int
+    HIT_POLICY_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    UNLISTED_FIELD_NUMBER: _builtins.int
+    REQUIRE_COMPLETE_FIELD_NUMBER: _builtins.int
+    sheet: _builtins.str
+    """Which sheet of a workbook, or table of a Markdown file: its name, or its number from 1."""
+    hit_policy: _builtins.str
+    """Where rules overlap: with "unique" they must agree, with "first" the first wins, and with
+    "collect" an output is 1 if any of them sets it. Default: "unique".
+    """
+    marks: _builtins.bool
+    """In an output with no 0, whether an X is 1 and a blank is 0."""
+    unlisted: _builtins.str
+    """What a row that no rule covers is: "dont-care" or "zero". Default: as the file says."""
+    require_complete: _builtins.bool
+    """Whether to refuse a table that has such rows."""
+    @_builtins.property
+    def outputs(self) -> Global___Columns:
+        """A grid's output columns. A count means the last ones. Default: as the file shows."""
+
+    @_builtins.property
+    def inputs(self) -> Global___Columns:
+        """A grid's input columns, where a count means the first ones, or an expression's inputs."""
+
+    def __init__(
+        self,
+        *,
+        outputs: Global___Columns | None = ...,
+        inputs: Global___Columns | None = ...,
+        sheet: _builtins.str | None = ...,
+        hit_policy: _builtins.str | None = ...,
+        marks: _builtins.bool = ...,
+        unlisted: _builtins.str | None = ...,
+        require_complete: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hit_policy", b"_hit_policy", "_sheet", b"_sheet", "_unlisted", b"_unlisted", "hit_policy", b"hit_policy", "inputs", b"inputs", "outputs", b"outputs", "sheet", b"sheet", "unlisted", b"unlisted"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hit_policy", b"_hit_policy", "_sheet", b"_sheet", "_unlisted", b"_unlisted", "hit_policy", b"hit_policy", "inputs", b"inputs", "marks", b"marks", "outputs", b"outputs", "require_complete", b"require_complete", "sheet", b"sheet", "unlisted", b"unlisted"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__hit_policy: _TypeAlias = _typing.Literal["hit_policy"]  # noqa: Y015
+    _WhichOneofArgType__hit_policy: _TypeAlias = _typing.Literal["_hit_policy", b"_hit_policy"]  # noqa: Y015
+    _WhichOneofReturnType__sheet: _TypeAlias = _typing.Literal["sheet"]  # noqa: Y015
+    _WhichOneofArgType__sheet: _TypeAlias = _typing.Literal["_sheet", b"_sheet"]  # noqa: Y015
+    _WhichOneofReturnType__unlisted: _TypeAlias = _typing.Literal["unlisted"]  # noqa: Y015
+    _WhichOneofArgType__unlisted: _TypeAlias = _typing.Literal["_unlisted", b"_unlisted"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hit_policy) -> _WhichOneofReturnType__hit_policy | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sheet) -> _WhichOneofReturnType__sheet | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unlisted) -> _WhichOneofReturnType__unlisted | None: ...
+
+Global___ReadingOptions: _TypeAlias = ReadingOptions  # noqa: Y015
+
+@_typing.final
+class Columns(_message.Message):
+    """Some of a source's columns, by name or by count, but not both."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """How many they are."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Their names, as the source has them."""
+
+    def __init__(
+        self,
+        *,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "names", b"names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Columns: _TypeAlias = Columns  # noqa: Y015
 
 @_typing.final
 class TableRows(_message.Message):
@@ -878,7 +1561,9 @@ class TableFile(_message.Message):
     content: _builtins.bytes
     """The file's bytes."""
     format: _builtins.str
-    """The file's suffix without its dot, such as "pla" or "truth"."""
+    """The file's suffix without its dot: "csv", "tsv", "xlsx", "md", "txt" or "cmp" for a grid, or
+    "pla", "truth", "expr" or "columns". Default: what the content shows.
+    """
     def __init__(
         self,
         *,
@@ -1013,6 +1698,9 @@ class ModelInfo(_message.Message):
     SECONDS_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    AIM_FIELD_NUMBER: _builtins.int
+    PROVED_MINIMAL_FIELD_NUMBER: _builtins.int
+    ESTIMATE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The model's name."""
     version: _builtins.int
@@ -1047,6 +1735,10 @@ class ModelInfo(_message.Message):
     """How long training and verification took."""
     outcome: _builtins.str
     """Why training ended, such as "learned", "constructed", "completed" or "out-of-time"."""
+    aim: _builtins.str
+    """What was searched for: "exact", "smallest" or "generalize"."""
+    proved_minimal: _builtins.bool
+    """After `smallest`: true if no narrower network exists, and false if none was found."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
@@ -1070,6 +1762,10 @@ class ModelInfo(_message.Message):
     @_builtins.property
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the user should know, a sentence each."""
+
+    @_builtins.property
+    def estimate(self) -> Global___Estimate:
+        """After `generalize`: how far to trust the model on rows that it never saw."""
 
     def __init__(
         self,
@@ -1096,10 +1792,13 @@ class ModelInfo(_message.Message):
         seconds: _builtins.float = ...,
         outcome: _builtins.str = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        aim: _builtins.str = ...,
+        proved_minimal: _builtins.bool | None = ...,
+        estimate: Global___Estimate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_current", b"_current", "_exact", b"_exact", "_patched_rows", b"_patched_rows", "_preset", b"_preset", "_seed", b"_seed", "_wrong_rows", b"_wrong_rows", "create_time", b"create_time", "current", b"current", "exact", b"exact", "patched_rows", b"patched_rows", "preset", b"preset", "seed", b"seed", "wrong_rows", b"wrong_rows"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_current", b"_current", "_exact", b"_exact", "_patched_rows", b"_patched_rows", "_preset", b"_preset", "_proved_minimal", b"_proved_minimal", "_seed", b"_seed", "_wrong_rows", b"_wrong_rows", "create_time", b"create_time", "current", b"current", "estimate", b"estimate", "exact", b"exact", "patched_rows", b"patched_rows", "preset", b"preset", "proved_minimal", b"proved_minimal", "seed", b"seed", "wrong_rows", b"wrong_rows"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current", b"_current", "_exact", b"_exact", "_patched_rows", b"_patched_rows", "_preset", b"_preset", "_seed", b"_seed", "_wrong_rows", b"_wrong_rows", "backend", b"backend", "create_time", b"create_time", "current", b"current", "exact", b"exact", "first_wrong", b"first_wrong", "hidden_units", b"hidden_units", "inputs", b"inputs", "layers", b"layers", "margin", b"margin", "name", b"name", "notes", b"notes", "outcome", b"outcome", "outputs", b"outputs", "parameter_count", b"parameter_count", "patched_rows", b"patched_rows", "preset", b"preset", "rows", b"rows", "seconds", b"seconds", "seed", b"seed", "steps", b"steps", "version", b"version", "wrong_rows", b"wrong_rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_current", b"_current", "_exact", b"_exact", "_patched_rows", b"_patched_rows", "_preset", b"_preset", "_proved_minimal", b"_proved_minimal", "_seed", b"_seed", "_wrong_rows", b"_wrong_rows", "aim", b"aim", "backend", b"backend", "create_time", b"create_time", "current", b"current", "estimate", b"estimate", "exact", b"exact", "first_wrong", b"first_wrong", "hidden_units", b"hidden_units", "inputs", b"inputs", "layers", b"layers", "margin", b"margin", "name", b"name", "notes", b"notes", "outcome", b"outcome", "outputs", b"outputs", "parameter_count", b"parameter_count", "patched_rows", b"patched_rows", "preset", b"preset", "proved_minimal", b"proved_minimal", "rows", b"rows", "seconds", b"seconds", "seed", b"seed", "steps", b"steps", "version", b"version", "wrong_rows", b"wrong_rows"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__current: _TypeAlias = _typing.Literal["current"]  # noqa: Y015
     _WhichOneofArgType__current: _TypeAlias = _typing.Literal["_current", b"_current"]  # noqa: Y015
@@ -1109,6 +1808,8 @@ class ModelInfo(_message.Message):
     _WhichOneofArgType__patched_rows: _TypeAlias = _typing.Literal["_patched_rows", b"_patched_rows"]  # noqa: Y015
     _WhichOneofReturnType__preset: _TypeAlias = _typing.Literal["preset"]  # noqa: Y015
     _WhichOneofArgType__preset: _TypeAlias = _typing.Literal["_preset", b"_preset"]  # noqa: Y015
+    _WhichOneofReturnType__proved_minimal: _TypeAlias = _typing.Literal["proved_minimal"]  # noqa: Y015
+    _WhichOneofArgType__proved_minimal: _TypeAlias = _typing.Literal["_proved_minimal", b"_proved_minimal"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__wrong_rows: _TypeAlias = _typing.Literal["wrong_rows"]  # noqa: Y015
@@ -1122,11 +1823,74 @@ class ModelInfo(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__preset) -> _WhichOneofReturnType__preset | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__proved_minimal) -> _WhichOneofReturnType__proved_minimal | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__wrong_rows) -> _WhichOneofReturnType__wrong_rows | None: ...
 
 Global___ModelInfo: _TypeAlias = ModelInfo  # noqa: Y015
+
+@_typing.final
+class Estimate(_message.Message):
+    """Accuracy on unseen rows, measured on rows that took no part in training or in any choice."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCURACY_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    ROWS_FIELD_NUMBER: _builtins.int
+    LEARNED_FIELD_NUMBER: _builtins.int
+    accuracy: _builtins.float
+    """The share of specified cells that are right."""
+    low: _builtins.float
+    """The low end of its 95% interval."""
+    high: _builtins.float
+    """The high end of its 95% interval."""
+    baseline: _builtins.float
+    """The accuracy of always giving each output's commoner value."""
+    rows: _builtins.int
+    """How many rows were held out."""
+    learned: _builtins.bool
+    """Whether it beats the baseline by more than luck would."""
+    def __init__(
+        self,
+        *,
+        accuracy: _builtins.float | None = ...,
+        low: _builtins.float | None = ...,
+        high: _builtins.float | None = ...,
+        baseline: _builtins.float | None = ...,
+        rows: _builtins.int = ...,
+        learned: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_baseline", b"_baseline", "_high", b"_high", "_learned", b"_learned", "_low", b"_low", "accuracy", b"accuracy", "baseline", b"baseline", "high", b"high", "learned", b"learned", "low", b"low"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_baseline", b"_baseline", "_high", b"_high", "_learned", b"_learned", "_low", b"_low", "accuracy", b"accuracy", "baseline", b"baseline", "high", b"high", "learned", b"learned", "low", b"low", "rows", b"rows"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__accuracy: _TypeAlias = _typing.Literal["accuracy"]  # noqa: Y015
+    _WhichOneofArgType__accuracy: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy"]  # noqa: Y015
+    _WhichOneofReturnType__baseline: _TypeAlias = _typing.Literal["baseline"]  # noqa: Y015
+    _WhichOneofArgType__baseline: _TypeAlias = _typing.Literal["_baseline", b"_baseline"]  # noqa: Y015
+    _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
+    _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
+    _WhichOneofReturnType__learned: _TypeAlias = _typing.Literal["learned"]  # noqa: Y015
+    _WhichOneofArgType__learned: _TypeAlias = _typing.Literal["_learned", b"_learned"]  # noqa: Y015
+    _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
+    _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__accuracy) -> _WhichOneofReturnType__accuracy | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline) -> _WhichOneofReturnType__baseline | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__high) -> _WhichOneofReturnType__high | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__learned) -> _WhichOneofReturnType__learned | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__low) -> _WhichOneofReturnType__low | None: ...
+
+Global___Estimate: _TypeAlias = Estimate  # noqa: Y015
 
 @_typing.final
 class WrongRow(_message.Message):
@@ -1176,6 +1940,7 @@ class Recipe(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     BATCH_SIZE_FIELD_NUMBER: _builtins.int
     DTYPE_FIELD_NUMBER: _builtins.int
+    PATIENCE_FIELD_NUMBER: _builtins.int
     output_activation: _builtins.str
     """Any of those, or "step". Default: "sigmoid"."""
     leaky_slope: _builtins.float
@@ -1190,6 +1955,10 @@ class Recipe(_message.Message):
     """Rows in each step. Default: all of them."""
     dtype: _builtins.str
     """"float32" or "float64". Default: "float64"."""
+    patience: _builtins.int
+    """With a validation table: stop once its loss has not fallen for this many steps.
+    Default: 100.
+    """
     @_builtins.property
     def hidden(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The hidden layers' widths, or [0] for no hidden layer. Default: [8]."""
@@ -1227,10 +1996,11 @@ class Recipe(_message.Message):
         steps: _builtins.int | None = ...,
         batch_size: _builtins.int | None = ...,
         dtype: _builtins.str | None = ...,
+        patience: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size", "_biases", b"_biases", "_dtype", b"_dtype", "_leaky_slope", b"_leaky_slope", "_output_activation", b"_output_activation", "_seed", b"_seed", "_steps", b"_steps", "batch_size", b"batch_size", "biases", b"biases", "dtype", b"dtype", "leaky_slope", b"leaky_slope", "loss", b"loss", "optimizer", b"optimizer", "output_activation", b"output_activation", "seed", b"seed", "start", b"start", "steps", b"steps"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size", "_biases", b"_biases", "_dtype", b"_dtype", "_leaky_slope", b"_leaky_slope", "_output_activation", b"_output_activation", "_patience", b"_patience", "_seed", b"_seed", "_steps", b"_steps", "batch_size", b"batch_size", "biases", b"biases", "dtype", b"dtype", "leaky_slope", b"leaky_slope", "loss", b"loss", "optimizer", b"optimizer", "output_activation", b"output_activation", "patience", b"patience", "seed", b"seed", "start", b"start", "steps", b"steps"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size", "_biases", b"_biases", "_dtype", b"_dtype", "_leaky_slope", b"_leaky_slope", "_output_activation", b"_output_activation", "_seed", b"_seed", "_steps", b"_steps", "activation", b"activation", "batch_size", b"batch_size", "biases", b"biases", "dtype", b"dtype", "hidden", b"hidden", "leaky_slope", b"leaky_slope", "loss", b"loss", "optimizer", b"optimizer", "output_activation", b"output_activation", "seed", b"seed", "start", b"start", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size", "_biases", b"_biases", "_dtype", b"_dtype", "_leaky_slope", b"_leaky_slope", "_output_activation", b"_output_activation", "_patience", b"_patience", "_seed", b"_seed", "_steps", b"_steps", "activation", b"activation", "batch_size", b"batch_size", "biases", b"biases", "dtype", b"dtype", "hidden", b"hidden", "leaky_slope", b"leaky_slope", "loss", b"loss", "optimizer", b"optimizer", "output_activation", b"output_activation", "patience", b"patience", "seed", b"seed", "start", b"start", "steps", b"steps"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__batch_size: _TypeAlias = _typing.Literal["batch_size"]  # noqa: Y015
     _WhichOneofArgType__batch_size: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size"]  # noqa: Y015
@@ -1242,6 +2012,8 @@ class Recipe(_message.Message):
     _WhichOneofArgType__leaky_slope: _TypeAlias = _typing.Literal["_leaky_slope", b"_leaky_slope"]  # noqa: Y015
     _WhichOneofReturnType__output_activation: _TypeAlias = _typing.Literal["output_activation"]  # noqa: Y015
     _WhichOneofArgType__output_activation: _TypeAlias = _typing.Literal["_output_activation", b"_output_activation"]  # noqa: Y015
+    _WhichOneofReturnType__patience: _TypeAlias = _typing.Literal["patience"]  # noqa: Y015
+    _WhichOneofArgType__patience: _TypeAlias = _typing.Literal["_patience", b"_patience"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__steps: _TypeAlias = _typing.Literal["steps"]  # noqa: Y015
@@ -1256,6 +2028,8 @@ class Recipe(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__leaky_slope) -> _WhichOneofReturnType__leaky_slope | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__output_activation) -> _WhichOneofReturnType__output_activation | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__patience) -> _WhichOneofReturnType__patience | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
     @_typing.overload

@@ -53,6 +53,16 @@ class GatesServiceStub:
                 request_serializer=gates_dot_v1_dot_gates__pb2.PredictRequest.SerializeToString,
                 response_deserializer=gates_dot_v1_dot_gates__pb2.PredictResponse.FromString,
                 _registered_method=True)
+        self.Score = channel.unary_unary(
+                '/gates.v1.GatesService/Score',
+                request_serializer=gates_dot_v1_dot_gates__pb2.ScoreRequest.SerializeToString,
+                response_deserializer=gates_dot_v1_dot_gates__pb2.ScoreResponse.FromString,
+                _registered_method=True)
+        self.CheckParity = channel.unary_unary(
+                '/gates.v1.GatesService/CheckParity',
+                request_serializer=gates_dot_v1_dot_gates__pb2.CheckParityRequest.SerializeToString,
+                response_deserializer=gates_dot_v1_dot_gates__pb2.CheckParityResponse.FromString,
+                _registered_method=True)
         self.DescribeTable = channel.unary_unary(
                 '/gates.v1.GatesService/DescribeTable',
                 request_serializer=gates_dot_v1_dot_gates__pb2.DescribeTableRequest.SerializeToString,
@@ -123,8 +133,23 @@ class GatesServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Score(self, request, context):
+        """Measures a stored model on another table.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckParity(self, request, context):
+        """Checks that two backends, or two stored models, compute the same. It waits for its turn as a
+        training does, and a cancel or a deadline stops the work.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DescribeTable(self, request, context):
-        """Says how a table is read, and trains nothing.
+        """Says how a table is read and what its rules leave out, and trains nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -196,6 +221,16 @@ def add_GatesServiceServicer_to_server(servicer, server):
                     servicer.Predict,
                     request_deserializer=gates_dot_v1_dot_gates__pb2.PredictRequest.FromString,
                     response_serializer=gates_dot_v1_dot_gates__pb2.PredictResponse.SerializeToString,
+            ),
+            'Score': grpc.unary_unary_rpc_method_handler(
+                    servicer.Score,
+                    request_deserializer=gates_dot_v1_dot_gates__pb2.ScoreRequest.FromString,
+                    response_serializer=gates_dot_v1_dot_gates__pb2.ScoreResponse.SerializeToString,
+            ),
+            'CheckParity': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckParity,
+                    request_deserializer=gates_dot_v1_dot_gates__pb2.CheckParityRequest.FromString,
+                    response_serializer=gates_dot_v1_dot_gates__pb2.CheckParityResponse.SerializeToString,
             ),
             'DescribeTable': grpc.unary_unary_rpc_method_handler(
                     servicer.DescribeTable,
@@ -323,6 +358,60 @@ class GatesService:
             '/gates.v1.GatesService/Predict',
             gates_dot_v1_dot_gates__pb2.PredictRequest.SerializeToString,
             gates_dot_v1_dot_gates__pb2.PredictResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Score(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gates.v1.GatesService/Score',
+            gates_dot_v1_dot_gates__pb2.ScoreRequest.SerializeToString,
+            gates_dot_v1_dot_gates__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckParity(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/gates.v1.GatesService/CheckParity',
+            gates_dot_v1_dot_gates__pb2.CheckParityRequest.SerializeToString,
+            gates_dot_v1_dot_gates__pb2.CheckParityResponse.FromString,
             options,
             channel_credentials,
             insecure,

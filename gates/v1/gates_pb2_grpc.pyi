@@ -43,8 +43,14 @@ class GatesServiceStub:
     """Trains as Train does, and reports progress on the way. The last message holds the model."""
     Predict: _grpc.UnaryUnaryMultiCallable[_gates_pb2.PredictRequest, _gates_pb2.PredictResponse]
     """Runs a stored model on some rows."""
+    Score: _grpc.UnaryUnaryMultiCallable[_gates_pb2.ScoreRequest, _gates_pb2.ScoreResponse]
+    """Measures a stored model on another table."""
+    CheckParity: _grpc.UnaryUnaryMultiCallable[_gates_pb2.CheckParityRequest, _gates_pb2.CheckParityResponse]
+    """Checks that two backends, or two stored models, compute the same. It waits for its turn as a
+    training does, and a cancel or a deadline stops the work.
+    """
     DescribeTable: _grpc.UnaryUnaryMultiCallable[_gates_pb2.DescribeTableRequest, _gates_pb2.DescribeTableResponse]
-    """Says how a table is read, and trains nothing."""
+    """Says how a table is read and what its rules leave out, and trains nothing."""
     GetModel: _grpc.UnaryUnaryMultiCallable[_gates_pb2.GetModelRequest, _gates_pb2.GetModelResponse]
     """Describes one version of a model, without its weights."""
     DownloadModel: _grpc.UnaryStreamMultiCallable[_gates_pb2.DownloadModelRequest, _gates_pb2.DownloadModelResponse]
@@ -75,8 +81,14 @@ class GatesServiceAsyncStub(GatesServiceStub):
     """Trains as Train does, and reports progress on the way. The last message holds the model."""
     Predict: _aio.UnaryUnaryMultiCallable[_gates_pb2.PredictRequest, _gates_pb2.PredictResponse]  # type: ignore[assignment]
     """Runs a stored model on some rows."""
+    Score: _aio.UnaryUnaryMultiCallable[_gates_pb2.ScoreRequest, _gates_pb2.ScoreResponse]  # type: ignore[assignment]
+    """Measures a stored model on another table."""
+    CheckParity: _aio.UnaryUnaryMultiCallable[_gates_pb2.CheckParityRequest, _gates_pb2.CheckParityResponse]  # type: ignore[assignment]
+    """Checks that two backends, or two stored models, compute the same. It waits for its turn as a
+    training does, and a cancel or a deadline stops the work.
+    """
     DescribeTable: _aio.UnaryUnaryMultiCallable[_gates_pb2.DescribeTableRequest, _gates_pb2.DescribeTableResponse]  # type: ignore[assignment]
-    """Says how a table is read, and trains nothing."""
+    """Says how a table is read and what its rules leave out, and trains nothing."""
     GetModel: _aio.UnaryUnaryMultiCallable[_gates_pb2.GetModelRequest, _gates_pb2.GetModelResponse]  # type: ignore[assignment]
     """Describes one version of a model, without its weights."""
     DownloadModel: _aio.UnaryStreamMultiCallable[_gates_pb2.DownloadModelRequest, _gates_pb2.DownloadModelResponse]  # type: ignore[assignment]
@@ -124,12 +136,30 @@ class GatesServiceServicer(metaclass=_abc_1.ABCMeta):
         """Runs a stored model on some rows."""
 
     @_abc_1.abstractmethod
+    def Score(
+        self,
+        request: _gates_pb2.ScoreRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gates_pb2.ScoreResponse, _abc.Awaitable[_gates_pb2.ScoreResponse]]:
+        """Measures a stored model on another table."""
+
+    @_abc_1.abstractmethod
+    def CheckParity(
+        self,
+        request: _gates_pb2.CheckParityRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gates_pb2.CheckParityResponse, _abc.Awaitable[_gates_pb2.CheckParityResponse]]:
+        """Checks that two backends, or two stored models, compute the same. It waits for its turn as a
+        training does, and a cancel or a deadline stops the work.
+        """
+
+    @_abc_1.abstractmethod
     def DescribeTable(
         self,
         request: _gates_pb2.DescribeTableRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_gates_pb2.DescribeTableResponse, _abc.Awaitable[_gates_pb2.DescribeTableResponse]]:
-        """Says how a table is read, and trains nothing."""
+        """Says how a table is read and what its rules leave out, and trains nothing."""
 
     @_abc_1.abstractmethod
     def GetModel(

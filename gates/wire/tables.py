@@ -1,16 +1,20 @@
 """Tables. Whatever a message holds is content: nothing here opens a path."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from gates.arrays import DONT_CARE, Cells, as_rows
 from gates.errors import InputError, quoted
 from gates.limits import check_table_size
-from gates.tables import TruthTable, parse_table
+from gates.tables import ReadingOptions, TruthTable, parse_table
+from gates.tables.gaps import require_complete
 from gates.v1 import gates_pb2 as pb
 from gates.wire.bits import pack, unpack
 from gates.wire.errors import blaming
+from gates.wire.fields import as_dict, build
+
+_OPTIONS = {name: f"reading.{name}" for name in pb.ReadingOptions.DESCRIPTOR.fields_by_name}
 
 
 def table_message(table: TruthTable) -> pb.Table:
@@ -23,38 +27,72 @@ def table_message(table: TruthTable) -> pb.Table:
     return pb.Table(packed=packed, inputs=table.inputs, outputs=table.outputs)
 
 
-def table_of(message: pb.Table) -> TruthTable:
-    table = _read_source(message)
-    if not (message.inputs or message.outputs):
-        return table
-    with blaming("table", inputs="table.inputs", outputs="table.outputs"):
+def reading_message(options: ReadingOptions) -> pb.ReadingOptions:
+    fields = asdict(options)
+    for side in ("inputs", "outputs"):
+        if columns := fields[side]:
+            fields[side] = {"count" if isinstance(columns, int) else "names": columns}
+    if options.sheet is not None:
+        fields["sheet"] = str(options.sheet)
+    return build(pb.ReadingOptions, **fields)
+
+
+def table_of(message: pb.Table, field: str = "table") -> TruthTable:
+    """`field` is where the message stands in its request."""
+    try:
+        table = _read_source(message)
+        if not (message.inputs or message.outputs):
+            return table
         return replace(
             table,
             inputs=tuple(message.inputs) or table.inputs,
             outputs=tuple(message.outputs) or table.outputs,
         )
+    except InputError as error:
+        error.field = f"{field}.{error.field}" if error.field else field
+        raise
 
 
 def _read_source(message: pb.Table) -> TruthTable:
+    options = _options_of(message.reading)
+    # An option that is not set cannot be at fault, though an error may suggest setting it.
+    given = {field.name: _OPTIONS[field.name] for field, _ in message.reading.ListFields()}
     match message.WhichOneof("source"):
         case "text":
-            with blaming("table.text"):
-                return parse_table(message.text)
+            with blaming("text", **given):
+                return parse_table(message.text, None, options)
         case "file":
-            with blaming("table.file.content", format="table.file.format"):
-                return parse_table(message.file.content, message.file.format or None)
+            with blaming("file.content", format="file.format", **given):
+                return parse_table(message.file.content, message.file.format or None, options)
         case "rows":
-            with blaming("table.rows", rows="table.rows.inputs", cells="table.rows.outputs"):
-                return _read_rows(message.rows)
+            with blaming("rows", rows="rows.inputs", cells="rows.outputs"):
+                table = _read_rows(message.rows)
         case "packed":
             with blaming(
-                "table.packed",
-                rows="table.packed.inputs",
-                cells="table.packed.outputs",
-                dont_cares="table.packed.dont_cares",
+                "packed",
+                rows="packed.inputs",
+                cells="packed.outputs",
+                dont_cares="packed.dont_cares",
             ):
-                return _read_packed(message.packed)
-    raise InputError("give the table as text, rows, packed or file", "table")
+                table = _read_packed(message.packed)
+        case _:
+            raise InputError("give the table as text, rows, packed or file")
+    with blaming("reading", **given):
+        options.allow_only("require_complete", source="rows or packed bits")
+        if options.require_complete:
+            require_complete(table)
+    return table
+
+
+def _options_of(message: pb.ReadingOptions) -> ReadingOptions:
+    fields = as_dict(message)
+    with blaming("reading", **_OPTIONS):
+        for side in ("inputs", "outputs"):
+            if columns := fields.get(side):
+                if columns["names"] and columns["count"]:
+                    raise InputError("give names or a count, not both", side)
+                fields[side] = columns["names"] or columns["count"]
+        return ReadingOptions(**fields)
 
 
 def _read_rows(message: pb.TableRows) -> TruthTable:

@@ -3,12 +3,13 @@
 from typing import Any, TypedDict, cast
 
 from gates.errors import InputError
+from gates.files import PathLike
 from gates.limits import MAX_LAYERS, check_limit
 from gates.recipe import Recipe
 from gates.tables import TruthTable
 from gates.v1 import gates_pb2 as pb
 from gates.wire.fields import as_dict, build, to_message
-from gates.wire.tables import table_message
+from gates.wire.tables import table_message, table_of
 
 # An empty list on the wire means the default, so having no hidden layer needs a sign of its own.
 _NO_HIDDEN_LAYER = [0]
@@ -24,6 +25,9 @@ class TrainOptions(TypedDict, total=False):
     construct: bool
     time_budget: float | None
     max_parameters: int
+    smallest: bool
+    generalize: bool
+    validation: TruthTable | PathLike | None
 
 
 def train_request(
@@ -32,6 +36,8 @@ def train_request(
     fields: dict[str, Any] = dict(options)
     if recipe := options.get("recipe"):
         fields["recipe"] = recipe_message(recipe)
+    if isinstance(validation := options.get("validation"), TruthTable):
+        fields["validation"] = table_message(validation)
     return build(
         pb.TrainRequest, name=name, table=table_message(table), request_id=request_id, **fields
     )
@@ -46,6 +52,8 @@ def options_of(request: pb.TrainRequest) -> TrainOptions:
         except InputError as error:
             error.field = _in_recipe(error.field)
             raise
+    if "validation" in options:
+        options["validation"] = table_of(request.validation, "validation")
     return cast(TrainOptions, options)
 
 

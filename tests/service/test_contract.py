@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import gates
+from gates.estimate import Estimate
+from gates.parity import Mismatch
 from gates.summary import ModelInfo, TableInfo
+from gates.tables import ReadingOptions
 from gates.v1 import gates_pb2 as pb
 from gates.wire import DEFAULT_ADDRESS
 from gates.wire.tables import table_message, table_of
@@ -31,7 +34,10 @@ def test_the_stubs_are_fresh(tmp_path):
 
 @pytest.mark.parametrize(
     "value",
-    [gates.Recipe, gates.Loss, gates.Optimizer, gates.Start, gates.Progress, ModelInfo, TableInfo],
+    [
+        *(gates.Recipe, gates.Loss, gates.Optimizer, gates.Start, gates.Progress),
+        *(ModelInfo, Estimate, TableInfo, ReadingOptions, Mismatch),
+    ],
 )
 def test_messages_keep_up_with_the_library(value):
     message = getattr(pb, value.__name__)

@@ -63,6 +63,8 @@ def test_a_real_pla_file_is_exact_and_outlives_the_server(tmp_path, corpus):
         {"seed": np.int64(7)},
         {"preset": "dl4j-xor"},
         {"recipe": gates.Recipe(hidden=(3, 2), activation=("relu", "tanh"), steps=20), "seed": 0},
+        {"smallest": True},
+        {"recipe": gates.Recipe(patience=5), "validation": "xnor"},
     ],
 )
 def test_the_server_makes_what_the_library_makes(client, options):
@@ -70,7 +72,18 @@ def test_the_server_makes_what_the_library_makes(client, options):
     fetched = client.fetch_model("m")
     assert np.array_equal(fetched.network.parameters(), local.network.parameters())
     assert (info.exact, info.layers, info.seed) == (local.exact, local.layers, local.origin.seed)
+    assert (info.aim, info.proved_minimal) == (local.origin.aim, local.proved_minimal)
+    assert (info.steps, info.outcome) == (local.origin.steps, local.origin.outcome)
     assert info == client.get_model("m")
+
+
+def test_a_generalized_model_says_how_far_to_trust_it(client):
+    rows = np.random.default_rng(0).integers(0, 2, (400, 24))
+    table = gates.TruthTable.from_arrays(rows, rows[:, 3] & rows[:, 7])
+    info = client.train(table, name="m", generalize=True, time_budget=1)
+    assert (info.aim, info.exact, info.proved_minimal) == ("generalize", True, None)
+    assert info.estimate.low <= info.estimate.accuracy <= info.estimate.high
+    assert info.estimate == client.fetch_model("m").estimate
 
 
 def test_an_inexact_model_lists_its_wrong_rows(client):
@@ -97,6 +110,12 @@ def test_an_inexact_model_lists_its_wrong_rows(client):
         ({"table": {"packed": {"outputs": COLUMN | {"data": b""}}}}, "table.packed.outputs"),
         ({"table": {"packed": {"outputs": COLUMN | {"rows": -4}}}}, "table.packed.outputs"),
         ({"table": {"packed": {"outputs": COLUMN, "dont_cares": {}}}}, "table.packed.dont_cares"),
+        ({"smallest": True, "generalize": True}, "smallest"),
+        ({"generalize": True, "preset": "perceptron"}, "generalize"),
+        ({"validation": XOR}, "validation"),
+        ({"validation": {"text": "?"}, "recipe": {}}, "validation.text"),
+        ({"validation": {"text": "0xE8"}, "recipe": {}}, "validation"),
+        ({"recipe": {"patience": 0}}, "recipe.patience"),
         ({"seed": -1}, "seed"),
         ({"backend": "abacus"}, "backend"),
         ({"preset": "none"}, "preset"),
