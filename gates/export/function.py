@@ -68,9 +68,9 @@ def _lines(template: str, bits: Bits) -> bytes:
 
 def _heading(name: str, repeated: bool) -> str:
     """A name that neither a spreadsheet nor our reader takes for anything but a name."""
-    if _PLAIN_NAME.fullmatch(name) and (
-        kind_of(name) == Kind.TEXT or (len(name) == 1 and not repeated)
-    ):
+    # The reader expects names such as `y` and `x1`, though they are values too, once in a header.
+    is_usual = re.fullmatch(r"\w|[xX][01]+", name) and not repeated
+    if _PLAIN_NAME.fullmatch(name) and (is_usual or kind_of(name) == Kind.TEXT):
         return name
     return '"{}"'.format(LITERAL + name.replace('"', '""'))
 

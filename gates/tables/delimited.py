@@ -10,7 +10,7 @@ import numpy as np
 
 from gates.errors import InputError
 from gates.limits import check_limit
-from gates.tables.buses import declared_bits
+from gates.tables.buses import declared_width
 from gates.tables.grid import MAX_GRID_CELLS, Grid, GridBuilder
 from gates.tables.spaced import spaced_grid
 from gates.tables.spellings import LAST_VALUE, kind_of
@@ -51,9 +51,12 @@ def _choose_delimiter(text: str) -> str | None:
         values = sum(count for cell, count in cells.items() if kind_of(cell) <= LAST_VALUE)
         return values, cells.total() > len(lines)
 
-    best = max([*_DELIMITERS, None], key=score)
+    best = max(_DELIMITERS, key=score)
+    # Spaces also split names and notes, such as `Over 100`, so they must win by a distance.
+    if score(None)[0] > 1.5 * score(best)[0]:
+        return None
     # Logisim's text has one bar too, and its hex does not look like values.
-    is_logisim = best == "|" and any(declared_bits(w) for line in lines for w in line.split())
+    is_logisim = best == "|" and any(declared_width(w) for line in lines for w in line.split())
     return None if is_logisim else best
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from gates.arrays import DONT_CARE, Cells, Indices, Mask
 from gates.errors import InputError, quoted
 from gates.limits import MAX_INPUTS, check_limit
-from gates.tables.buses import bit_names, declared_bits
+from gates.tables.buses import bit_names, check_declared, declared_bits
 from gates.tables.grid import MAX_GRID_CELLS, MISSING, Codes
 from gates.tables.layout import Layout
 from gates.tables.spellings import LAST_VALUE, Kind, listed, tidy
@@ -135,10 +135,10 @@ def find_columns(layout: Layout) -> list[Column]:
     columns = [Column(layout, index, codes) for index, codes in enumerate(by_column)]
     if layout.header is not None:
         _give_names(columns, grid.row(layout.header))
-    leading = True
+    before: set[Role] = set()
     for column in columns:
-        column.role = _role(column, leading)
-        leading &= column.role != Role.VALUES
+        column.role = _role(column, before)
+        before.add(column.role)
     return columns
 
 
@@ -157,6 +157,7 @@ def columns_named(columns: Sequence[Column], name: str, field: str) -> list[Colu
 
 
 def _give_names(columns: list[Column], headings: list[str]) -> None:
+    check_declared(tidy(heading) for heading in headings if not heading.startswith(LITERAL))
     for column, heading in zip(columns, headings, strict=True):
         if heading.startswith(LITERAL):
             column.name = heading[1:]
@@ -174,14 +175,16 @@ def _give_names(columns: list[Column], headings: list[str]) -> None:
             column.role = Role.VALUES if column.name else Role.BAR
 
 
-def _role(column: Column, leading: bool) -> Role:
+def _role(column: Column, before: set[Role]) -> Role:
     kinds, heading = column.kinds - {Kind.BLANK}, column.name.lower()
     if kinds <= {Kind.BAR} and not column.name:
         return Role.BAR if kinds or column.role == Role.BAR else Role.EMPTY
-    if leading and _holds_labels(column):
-        return Role.LABELS
     if _NOTE_HEADING.fullmatch(heading) and (Kind.TEXT in kinds or not kinds):
         return Role.NOTES
+    # After the rules' names, other words are more likely a condition that is not Boolean.
+    may_label = Role.LABELS not in before or _RULE_HEADING.fullmatch(heading)
+    if Role.VALUES not in before and may_label and _holds_labels(column):
+        return Role.LABELS
     beside = not column.name and column.layout.header is not None and kinds == {Kind.TEXT}
     return Role.NOTES if beside else Role.VALUES
 

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 
 from gates.arrays import Indices, Mask
 from gates.errors import InputError
-from gates.tables.buses import declared_bits
+from gates.tables.buses import declared_width
 from gates.tables.grid import Grid
 from gates.tables.spellings import LAST_VALUE, Kind, tidy
 
 _SAMPLE_ROWS = 200  # the header is among these
 _SIDES = dict.fromkeys(["i", "in", "input", "inputs", "condition", "conditions", "if", "when"], 0)
 _SIDES |= dict.fromkeys(["o", "out", "output", "outputs", "action", "actions", "then"], 1)
-# Not a comment: `#` heading the rule numbers, `#7`, or a spreadsheet's `#N/A` and `#REF!`.
-_COMMENT = re.compile(r"%|//|#(?!#*$|[0-9]+$|N/A$|[A-Z/0]+[!?]$)")
+# Not a comment: `#` heading the rule numbers, rule `#7`, or a spreadsheet's `#N/A` and `#REF!`.
+_COMMENT = re.compile(r"%|//|#(?!#*$|[0-9]|N/A$|[A-Z/0]+[!?]$)")
 _TOTALS = re.compile(r"(grand )?(totals?|sum|count)\b", re.IGNORECASE)
 
 
@@ -79,6 +79,8 @@ def _filled_rows(grid: Grid) -> Indices:
     comments = np.array([bool(_COMMENT.match(word)) for word in words])[firsts]
     hashes = np.array([word == "#" for word in words])[firsts]
     comments[hashes] = is_filled[hashes].sum(axis=1) == 1
+    percents = np.array([word.startswith("%") for word in words])[firsts]
+    comments[percents] = _tally(grid.kinds[grid.codes[percents]])[0] < 2  # else a rule: `% off`
     # A header may begin with `# of doors` or `% full`, so above the values a full row is kept.
     values, texts = _tally(grid.kinds[grid.codes[:_SAMPLE_ROWS]])
     above = slice(int(((values > texts) & ~comments[:_SAMPLE_ROWS]).argmax()))
@@ -93,17 +95,19 @@ def _tally(kinds: NDArray[np.uint8]) -> tuple[Indices, Indices]:
 
 
 class _Top:
-    """The first rows of a grid, where words such as X, Y and No may be values or names."""
+    """The first rows of a grid, where words such as Y, No and x1 may be values or names."""
 
     def __init__(self, grid: Grid, rows: Indices) -> None:
         self.codes = grid.codes[rows]
         self.kinds = grid.kinds[self.codes]
         self.words = {code: tidy(grid.texts[code]) for code in np.unique(self.codes).tolist()}
         is_value = self.kinds <= LAST_VALUE
-        is_word = np.isin(self.codes, [code for code, word in self.words.items() if word.isalpha()])
+        is_word = np.isin(
+            self.codes, [code for code, word in self.words.items() if word.isidentifier()]
+        )
         values, texts = _tally(self.kinds)
 
-        # No header has mostly values, with a digit, a dash or a repeat among them.
+        # No header has mostly values, with a number, a dash or a repeat among them.
         signs = (is_value & ~is_word).sum(axis=1)
         distinct = [len(set(row[mask])) for row, mask in zip(self.codes, is_value, strict=True)]
         is_data = (values > texts) & ((signs > 0) | (values > distinct))
@@ -143,7 +147,7 @@ class _Top:
         """Whether a row has a name over each column of values, bar a data frame's index."""
         spanned = 2 if self._new_words(row) > 1 else 0
         for word, holds_values in zip(self.row(row), self.value_columns, strict=True):
-            spanned = max(len(declared_bits(word)), 1) if word else spanned - 1
+            spanned = max(declared_width(word), 1) if word else spanned - 1
             if holds_values and spanned <= 0:
                 return False
         return True

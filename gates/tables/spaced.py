@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from gates.errors import InputError, quoted
-from gates.limits import MAX_INPUTS, MAX_OUTPUTS, check_limit
-from gates.tables.buses import declared_bits
+from gates.limits import check_limit
+from gates.tables.buses import check_declared, declared_width
 from gates.tables.grid import MAX_COLUMNS, MAX_GRID_CELLS, Grid, grid_of
 
 _NIBBLES = str.maketrans(
@@ -23,20 +23,15 @@ def _rows(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
         cells = (
             line.partition("#")[0].replace("||", "|").replace("|", " | ").split(None, MAX_COLUMNS)
         )
-        if not widths and "]" in line and any(map(declared_bits, cells)):
-            widths = _declared_widths(cells)
+        if not widths and "]" in line and any(map(declared_width, cells)):
+            check_declared(cells)
+            widths = [declared_width(heading) or 1 for heading in cells]
             check_limit(sum(widths) * (len(lines) - number), MAX_GRID_CELLS, "cells")
         elif len(cells) == len(widths):
             cells = [
                 _binary(cell, width, number) for cell, width in zip(cells, widths, strict=True)
             ]
         yield number, cells
-
-
-def _declared_widths(headings: list[str]) -> list[int]:
-    widths = [len(declared_bits(heading)) or 1 for heading in headings]
-    check_limit(sum(widths), MAX_INPUTS + 1 + MAX_OUTPUTS, "columns")
-    return widths
 
 
 def _binary(cell: str, width: int, line: int) -> str:

@@ -35,7 +35,7 @@ _PATTERNS = {
     Kind.ONE: re.compile(r"1([.,]0+)?(e[+-]0+)?"),
     Kind.ANY: re.compile(r"\*+|don['’]?t[ -]care"),
     Kind.BUS: re.compile(r"[01x*-]+"),
-    Kind.RULING: re.compile(r"[-~=_+:|]{3,}"),
+    Kind.RULING: re.compile(r"[-~=_+:|`]{3,}"),
 }
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufe0f\ufeff"))
 

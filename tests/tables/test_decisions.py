@@ -43,6 +43,22 @@ def test_marks_leave_an_output_with_zeros_alone():
     assert columns(parse("a,|,y,z\n0,|,0,\n1,|,x,x\n", marks=True)) == ["0-", "01"]
 
 
+@pytest.mark.parametrize("delimiter", ["\t", " ; "])
+def test_names_with_spaces_survive_any_delimiter(delimiter):
+    text = RULES.replace(",", delimiter)
+    assert parse(text, hit_policy="first") == parse(RULES, hit_policy="first")
+
+
+def test_a_rules_name_is_not_a_comment():
+    text = RULES.replace("Loyal", "#1 loyal").replace("Coupon", "% off")
+    assert parse(text, hit_policy="first") == parse(RULES, hit_policy="first")
+
+
+def test_a_condition_that_is_not_boolean_is_never_dropped():
+    text = "Rule,Tier,Late,|,Fee\n1,Gold,Y,|,N\n2,Plain,N,|,N\n"
+    assert "column 'Tier': cannot read 'Gold'" in refusal(text)
+
+
 def test_a_heading_among_the_rules_is_no_rule():
     text = RULES.replace("Loyal", "Members,,,,,,,\nLoyal")
     assert parse(text, hit_policy="first") == parse(RULES, hit_policy="first")

@@ -42,6 +42,7 @@ SAME_TABLE = {
     "comments": "# made by hand, twice\n" + CLEAN.replace("1,0,1", "% odd, this\n#\n1,0,1"),
     "ruled": "a b | y\n----+--\n0 0 | 0\n0 1 | 0\n1 0 | 1\n1 1 | 0\n",
     "dashes": CLEAN.replace("y\n", "y\n-,-,-\n"),
+    "fenced": f"```csv\n{CLEAN}```\n",
     "margins": "".join(f",,{line},,\n" for line in CLEAN.split()),
     "footer": CLEAN + "\nExported by the lab on Monday\n",
     "totals": CLEAN + "Total,,1\n",
@@ -67,7 +68,18 @@ def test_same_table(text):
 
 
 @pytest.mark.parametrize(
-    "header", ["X,Y,F", "x,y,f", "T,H,L", "# of doors,b,y", "in,b,out", "id,no,y", "A,B,A∧¬B"]
+    "header",
+    [
+        "X,Y,F",
+        "x,y,f",
+        "x1,x0,y",
+        "Low,High,On",
+        "T,H,L",
+        "# of doors,b,y",
+        "in,b,out",
+        "id,no,y",
+        "A,B,A∧¬B",
+    ],
 )
 def test_names_that_look_like_something_else(header):
     table = parse(f"{header}\n{BODY}".encode())
@@ -192,11 +204,12 @@ def test_a_file_of_many_blocks_keeps_its_line_numbers():
         "0," * 20_000 + "\n0,1\n",
         "\n" * 2**22 + CLEAN,
         "a[999999999..0] | y\n0 | 1\n",
+        "a[1000..0]," * 9000 + "\n0,1\n",
         "a[1000..0] | y\n" + "x | 1\n" * 2**18,
         f"a,|,y\n{'0' * 1025},|,1\n",
         f"a,|,y\n{'0' + 'x' * 40},|,1\n",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_limits(text):
     assert "limit" in refusal(text, "csv", error=gates.LimitError)
