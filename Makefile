@@ -15,7 +15,7 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --editable '.[postgres]' --group dev
+		--constraint constraints.txt --editable '.[dask,postgres]' --group dev
 	$(BIN)/gates train xor > /dev/null  # compiles the solver's kernel, once
 	touch $@
 

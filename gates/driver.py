@@ -11,9 +11,11 @@ import numpy as np
 from gates.arrays import Floats, Indices
 from gates.backends import Batches, Trainer
 from gates.errors import CancelledError
+from gates.estimate import Estimate
 from gates.network import Network
 
 _REPORT_SECONDS = 0.1
+_HISTORY_POINTS = 2000
 # The most that a backend does between two looks at the clock and the cancel flag.
 _MAX_CALL_STEPS = 128
 _MAX_CALL_WORK = 2**31  # rows × parameters
@@ -56,6 +58,8 @@ class Result:
     history: History
     patched_rows: int = 0
     notes: tuple[str, ...] = ()
+    proved_minimal: bool | None = None
+    estimate: Estimate | None = None
 
 
 class Run:
@@ -71,6 +75,7 @@ class Run:
         self._progress, self._cancel = progress, cancel
         self._started, self._reported = time.monotonic(), -math.inf
         self._status = Progress("learning", rows)
+        self._recorded = [NO_HISTORY.losses]
 
     @property
     def seconds(self) -> float:
@@ -79,6 +84,16 @@ class Run:
     @property
     def out_of_time(self) -> bool:
         return self.seconds >= self.time_budget
+
+    @property
+    def history(self) -> History:
+        """The losses given to `record`, thinned to what a plot can show."""
+        losses = np.concatenate(self._recorded)
+        stride = len(losses) // _HISTORY_POINTS + 1
+        return History(np.arange(0, len(losses), stride), losses[::stride].copy())
+
+    def record(self, losses: Floats) -> None:
+        self._recorded.append(losses)
 
     def report(self, **changes: object) -> None:
         """Note changed fields of `Progress`, tell the caller at times, and stop if cancelled."""

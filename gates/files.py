@@ -13,8 +13,9 @@ PathLike = str | os.PathLike[str]
 def read_file(path: PathLike) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            check_limit(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES, f"bytes in {path}")
-            data = file.read(MAX_FILE_BYTES + 1)  # a pipe has no size to check first
+            size = os.fstat(file.fileno()).st_size
+            check_limit(size, MAX_FILE_BYTES, f"bytes in {path}")
+            data = file.read(-1 if size else MAX_FILE_BYTES + 1)  # a pipe has no size to check
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     check_limit(len(data), MAX_FILE_BYTES, f"bytes in {path}")

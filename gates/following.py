@@ -16,7 +16,7 @@ from gates.tables import TruthTable
 _STEPS_BETWEEN_CHECKS = 128
 
 # Looks at the trainer before the first step, and returns how many steps to take until it looks
-# again. Looking changes nothing that is computed.
+# again, or 0 to stop. Looking changes nothing that is computed.
 Watcher = Callable[[Trainer], int]
 
 
@@ -86,6 +86,8 @@ def _pausing(steps: Iterator[Batches], look: Callable[[], int]) -> Iterator[Batc
     for batches in steps:
         rows, size, rates = batches.rows, batches.size, batches.rates
         while len(rates):
+            if not until_look:
+                return
             count = min(until_look, len(rates))
             yield Batches(rows, size, rates[:count])
             # The schedule gives either one epoch, or the full batch many times.

@@ -1,21 +1,20 @@
 """A model: a network with its table, how it was made, and its verification."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from numpy.typing import ArrayLike
-
-from gates.arrays import Bits, Floats, as_rows
+from gates.arrays import Bits, Floats
 from gates.backends import DEFAULT_BACKEND, Backend, get_backend
 from gates.backends.numpy.forward import trace
 from gates.backends.protocol import require_capable
 from gates.driver import NO_HISTORY, History
+from gates.estimate import Estimate
 from gates.network import Network
+from gates.queries import Query, parse_rows
 from gates.recipe import Recipe
 from gates.tables import TruthTable
 from gates.verification import Verification, to_bits
 
-Rows = ArrayLike | Sequence[str]
+Rows = Query
 
 # Why the making of a model ended. Only its verification says whether it is exact.
 OUTCOMES = {
@@ -43,6 +42,9 @@ class Origin:
     seconds: float = 0.0
     patched_rows: int = 0
     notes: tuple[str, ...] = ()  # what the user should know, a sentence each
+    aim: str = "exact"  # or "smallest" or "generalize"
+    proved_minimal: bool | None = None  # set where the aim was "smallest"
+    estimate: Estimate | None = None  # set where the aim was "generalize"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,18 +66,18 @@ class Model:
         return f"<Model {'-'.join(map(str, self.layers))} from {self.backend}: {verdict}>"
 
     def predict(self, rows: Rows, backend: str | Backend = DEFAULT_BACKEND) -> Bits:
-        """Bits [N, outputs] for rows [N, inputs] of 0 and 1, or for strings such as `011`."""
+        """Bits [N, outputs] for rows [N, inputs] of 0 and 1, such as `011` or `{"a": 1}`."""
         return to_bits(self.values(rows, backend))
 
     def values(self, rows: Rows, backend: str | Backend = DEFAULT_BACKEND) -> Floats:
         """The output activations [N, outputs] from which `predict` takes its bits."""
         runner = get_backend(backend)
         require_capable(runner, self.network)
-        return runner.forward(self.network, as_rows(rows, len(self.inputs)))
+        return runner.forward(self.network, parse_rows(rows, self.inputs))
 
     def hidden_activations(self, rows: Rows | None = None) -> list[Floats]:
         """[N, units] for each hidden layer, on `rows` or else on the table's rows."""
-        bits = self.table.rows if rows is None else as_rows(rows, len(self.inputs))
+        bits = self.table.rows if rows is None else parse_rows(rows, self.inputs)
         return [values for _, values in trace(self.network, bits.astype(self.network.dtype))][:-1]
 
     @property
@@ -99,6 +101,16 @@ class Model:
     def patched_rows(self) -> int:
         """How many rows are right because they were constructed, not learned."""
         return self.origin.patched_rows
+
+    @property
+    def proved_minimal(self) -> bool | None:
+        """After `smallest=True`: whether no narrower network exists, or none was found."""
+        return self.origin.proved_minimal
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """After `generalize=True`: how far to trust the model on rows that it never saw."""
+        return self.origin.estimate
 
     @property
     def backend(self) -> str:

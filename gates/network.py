@@ -1,7 +1,8 @@
 """A network as plain arrays: the same value on every backend and in every export."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -54,7 +55,7 @@ class Network:
             width = shape[1]
             if layer.biases is not None and layer.biases.shape != (width,):
                 raise InputError(f"layer {number} has {width} units, not {layer.biases.shape}")
-            if any(array.dtype != dtype for array in layer.arrays):
+            if not dtype == layer.weights.dtype == layer.arrays[-1].dtype:
                 raise InputError(f"layer {number} is not all {dtype}")
 
     @property
@@ -64,9 +65,9 @@ class Network:
     @property
     def widths(self) -> list[int]:
         """From the inputs to the outputs, such as `[2, 4, 1]`."""
-        return [len(self.layers[0].weights), *(layer.units for layer in self.layers)]
+        return [len(self.layers[0].weights)] + [layer.weights.shape[1] for layer in self.layers]
 
-    @property
+    @cached_property
     def parameter_count(self) -> int:
         return sum(array.size for layer in self.layers for array in layer.arrays)
 
@@ -86,7 +87,7 @@ class Network:
             weights = vector[start:middle].reshape(layer.weights.shape)
             start = middle if layer.biases is None else middle + layer.units
             biases = None if layer.biases is None else vector[middle:start]
-            layers.append(replace(layer, weights=weights, biases=biases))
+            layers.append(Layer(weights, biases, layer.activation, layer.slope))
         return type(self)(tuple(layers))
 
 

@@ -149,6 +149,7 @@ class Recipe:
     steps: int = 1000
     batch_size: int | None = None  # None takes every row in each step
     dtype: str = "float64"
+    patience: int = 100  # with a validation table: the steps to wait for a lower loss on it
 
     def __post_init__(self) -> None:
         # A name alone stands for a part with its usual settings, and a list for a tuple.
@@ -171,6 +172,7 @@ class Recipe:
         _require(self.steps >= 0, "steps", "0 or more")
         check_limit(self.steps, MAX_STEPS, "steps", "steps")
         _require(self.batch_size is None or self.batch_size >= 1, "batch_size", "1 or more")
+        _require(self.patience >= 1, "patience", "1 or more")
         check_seed(self.seed)
 
     @property

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from gates.estimate import Estimate
 from gates.model import Model
 from gates.tables import TruthTable
 from gates.verification import WrongRow
@@ -28,6 +29,9 @@ class ModelSummary:
     seconds: float
     outcome: str
     notes: tuple[str, ...]
+    aim: str = "exact"
+    proved_minimal: bool | None = None
+    estimate: Estimate | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +77,9 @@ def summarise_model(model: Model) -> ModelSummary:
         seconds=origin.seconds,
         outcome=origin.outcome,
         notes=origin.notes,
+        aim=origin.aim,
+        proved_minimal=origin.proved_minimal,
+        estimate=origin.estimate,
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from gates.backends import DEFAULT_BACKEND, Backend, get_backend
 from gates.driver import Flag, Progress, Run
+from gates.early_stopping import follow_while_improving
 from gates.errors import InputError
 from gates.files import PathLike
 from gates.following import follow
@@ -15,7 +16,7 @@ from gates.network import count_parameters
 from gates.presets import fit_preset, get_preset
 from gates.recipe import Recipe, check_seed
 from gates.solver import TIME_BUDGET, Goal, solve
-from gates.tables import TruthTable, read_table
+from gates.tables import TruthTable, as_table
 from gates.verification import verify
 
 
@@ -26,6 +27,9 @@ def train(
     backend: str | Backend = DEFAULT_BACKEND,
     preset: str | None = None,
     recipe: Recipe | None = None,
+    validation: TruthTable | PathLike | None = None,
+    smallest: bool = False,
+    generalize: bool = False,
     construct: bool = True,
     time_budget: float | None = None,
     max_parameters: int = MAX_PARAMETERS,
@@ -39,14 +43,16 @@ def train(
     Args:
         table: A table, or anything that `read_table` takes.
         seed: Defaults to the recipe's, else 0.
+        validation: A table on which a recipe stops early, once the loss there stops falling.
+        smallest: Search for the narrowest exact network with one tanh layer.
+        generalize: Search for the exact network that does best on rows that the table lacks.
         construct: Whether the solver may construct the rows that it cannot learn.
         time_budget: Seconds of learning: by default 120 for the solver, and no end for a recipe.
         max_parameters: The largest network to make.
         progress: Called about ten times a second.
         cancel: Once this is set, training stops with `CancelledError`.
     """
-    if not isinstance(table, TruthTable):
-        table = read_table(table)
+    table = as_table(table)
     if seed is not None:
         check_seed(seed)
         seed = int(seed)
@@ -54,15 +60,24 @@ def train(
         raise InputError("the time budget must be a number of seconds above 0", "time_budget")
     check_limit(max_parameters, MAX_PARAMETERS, "parameters", "max_parameters")
     recipe = choose_recipe(table, preset, recipe, seed)
+    aim = choose_aim(smallest, generalize, recipe)
+    if validation is not None and not recipe:
+        raise InputError(
+            "a validation table is for a recipe; generalize holds out rows by itself",
+            "validation",
+        )
     runner = get_backend(backend)
 
     if recipe:
         seed, run = recipe.seed, Run(len(table), time_budget, progress, cancel)
         check_limit(count_parameters(recipe.widths(table)), max_parameters, "parameters", "hidden")
-        result = follow(recipe, table, runner, run)
+        if validation is None:
+            result = follow(recipe, table, runner, run)
+        else:
+            result = follow_while_improving(recipe, table, as_table(validation), runner, run)
     else:
         seed, run = seed or 0, Run(len(table), time_budget or TIME_BUDGET, progress, cancel)
-        result = solve(table, Goal(seed, construct, max_parameters), runner, run)
+        result = solve(table, Goal(aim, seed, construct, max_parameters), runner, run)
 
     run.report(phase="verifying", layers=tuple(result.network.widths))
     verification = verify(result.network, table, poll=run.report)
@@ -76,8 +91,20 @@ def train(
         run.seconds,
         result.patched_rows,
         result.notes,
+        aim,
+        result.proved_minimal,
+        result.estimate,
     )
     return Model(result.network, table, verification, origin, result.history)
+
+
+def choose_aim(smallest: bool, generalize: bool, recipe: Recipe | None) -> str:
+    if smallest and generalize:
+        raise InputError("choose smallest or generalize, not both", "smallest")
+    aim = "smallest" if smallest else "generalize" if generalize else "exact"
+    if recipe and aim != "exact":
+        raise InputError(f"{aim} is a search by the solver, so it takes no preset or recipe", aim)
+    return aim
 
 
 def choose_recipe(

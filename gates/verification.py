@@ -70,7 +70,7 @@ def verify(
 def evaluate(
     network: Network, table: TruthTable, backend: str | Backend = DEFAULT_BACKEND
 ) -> Iterator[tuple[slice, Floats]]:
-    """The network's values on the table's rows, in blocks of bounded memory and time."""
+    """The network's values on the table's rows, block by block."""
     inputs, *_, outputs = network.widths
     if (inputs, outputs) != (len(table.inputs), len(table.outputs)):
         raise InputError(
@@ -79,7 +79,12 @@ def evaluate(
         )
     runner = get_backend(backend)
     require_capable(runner, network)
-    size = max(1, min(_BLOCK_CELLS // outputs, _BLOCK_WORK // network.parameter_count))
-    for start in range(0, len(table), size):
-        block = slice(start, start + size)
+    for block in blocks(network, len(table)):
         yield block, runner.forward(network, table.rows[block])
+
+
+def blocks(network: Network, row_count: int) -> list[slice]:
+    """Runs of rows that the network gets through in bounded memory and time."""
+    by_memory = _BLOCK_CELLS // network.layers[-1].units
+    size = max(1, min(by_memory, _BLOCK_WORK // network.parameter_count))
+    return [slice(start, start + size) for start in range(0, row_count, size)]

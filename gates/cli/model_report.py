@@ -25,10 +25,9 @@ def say_report(model: "Model | ModelSummary") -> None:
     else:
         say(f"Not exact: wrong on {summary.wrong_rows:,} of {rows}.")
         say_grid(["row", "expected", "predicted"], map(astuple, summary.first_wrong))
-    say(
-        f"Network {shape(summary.layers)}, {counted(summary.parameter_count, 'parameter')}; "
-        f"{counted(summary.steps, 'step')} on {summary.backend} in {summary.seconds:.3g} s."
-    )
+    size = f"Network {shape(summary.layers)}, {counted(summary.parameter_count, 'parameter')}"
+    effort = f"{counted(summary.steps, 'step')} on {summary.backend} in {summary.seconds:.3g} s"
+    say(f"{size}." if summary.outcome == "imported" else f"{size}; {effort}.")
     for note in summary.notes:
         say(note)
 

@@ -7,14 +7,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import gates
+from gates.words import counted as counted
+from gates.words import printable as printable
+from gates.words import shape as shape
 
 _PROGRESS_AFTER = 0.5  # seconds: quicker work shows no bar
 _PROGRESS_LINE_EVERY = 5.0  # seconds, where standard error is a log and not a terminal
-
-
-def printable(text: str) -> str:
-    """Escape control characters, so that a name from a file cannot drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def say(text: str = "") -> None:
@@ -37,14 +35,6 @@ def say_grid(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(set_cell_size, line, widths)).rstrip())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def shape(layers: Sequence[int]) -> str:
-    return "-".join(map(str, layers))
 
 
 @contextmanager

@@ -42,9 +42,12 @@ class RecipeOptions:
     ] = None
 
     def resolve(
-        self, table: "gates.TruthTable", seed: int | None
+        self, table: "gates.TruthTable | None", seed: int | None
     ) -> tuple[str | None, "gates.Recipe | None"]:
-        """The `preset` and `recipe` to train with. A preset that was changed is a plain recipe."""
+        """The `preset` and `recipe` to train with. A preset that was changed is a plain recipe.
+
+        With no `table`, the recipe is to serve many.
+        """
         from gates.presets import fit_preset, get_preset
 
         from_file = _read_toml(self.recipe_file) if self.recipe_file is not None else {}

@@ -17,7 +17,7 @@ from gates.following import open_trainer
 from gates.limits import check_limit
 from gates.presets import fit_preset, get_preset
 from gates.recipe import Recipe, check_seed
-from gates.tables import TruthTable, read_table
+from gates.tables import TruthTable, as_table
 from gates.words import counted, listed
 
 SEEDS = 20
@@ -148,8 +148,7 @@ def compare_recipes(
         progress: Called before each trial with the recipe's name, the trials done, and the total.
         cancel: Once this is set, the work stops with `CancelledError`.
     """
-    if not isinstance(table, TruthTable):
-        table = read_table(table)
+    table = as_table(table)
     if seeds < 1:
         raise InputError("a comparison needs at least one seed", "seeds")
     check_limit(seeds, MAX_SEEDS, "seeds", "seeds")

@@ -17,7 +17,7 @@ from gates.importing.matching import match_columns
 from gates.model import Model, Origin
 from gates.model_file import decode_model
 from gates.network import Network
-from gates.tables import TruthTable, read_table
+from gates.tables import TruthTable, as_table
 from gates.verification import verify
 
 IMPORTED = "imported"  # in place of a backend's name, since none of ours trained the network
@@ -45,7 +45,7 @@ def import_model(
         logits: Whether the outputs are logits, so that a bit is 1 above 0 and not above 0.5.
         by_position: Whether to ignore the column names in the file.
     """
-    table, data = _as_table(table), read_file(path)
+    table, data = as_table(table), read_file(path)
     try:
         read: Reader = resolve_name(_READERS[_suffix(Path(path), data)])
         found = read(data, Path(path))
@@ -72,11 +72,7 @@ def import_arrays(
         slope: Of leaky-relu, below zero.
         logits: Whether the outputs are logits, so that a bit is 1 above 0 and not above 0.5.
     """
-    return _model(Found(arrays.read(weights, activations, slope)), _as_table(table), logits)
-
-
-def _as_table(table: TruthTable | PathLike) -> TruthTable:
-    return table if isinstance(table, TruthTable) else read_table(table)
+    return _model(Found(arrays.read(weights, activations, slope)), as_table(table), logits)
 
 
 def _suffix(path: Path, data: bytes) -> str:

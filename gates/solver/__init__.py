@@ -1,5 +1,6 @@
 """What `train` does with no recipe. The solver is fast and untrusted: verification has the say."""
 
-from gates.solver.solve import TIME_BUDGET, Goal, solve
+from gates.solver.goal import TIME_BUDGET, Goal
+from gates.solver.solve import solve
 
 __all__ = ["TIME_BUDGET", "Goal", "solve"]

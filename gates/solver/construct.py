@@ -5,7 +5,7 @@ small integer weights, so it is exactly 0 or 1 in any floating-point runtime.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +13,14 @@ from scipy.linalg import block_diag
 
 from gates.arrays import DONT_CARE, Bits, Cells, Indices, all_rows, numbers_of
 from gates.backends.numpy.forward import forward
+from gates.driver import Result, Run
 from gates.limits import MAX_COMPLETE_INPUTS
 from gates.network import Layer, Network, count_parameters
+from gates.solver.goal import Goal
+from gates.solver.problem import with_sigmoid
+
+# Every row is verified, so a table of many rows allows a smaller construction: rows × parameters.
+MAX_CONSTRUCTED_WORK = 2**42
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,30 @@ class Plan:
     parameters: int
     patched_rows: int
     build: Callable[[], Network]
+
+
+def complete(unfinished: Result, plan: Plan, row_count: int, goal: Goal, run: Run) -> Result:
+    """Carry out the plan, or say why the result stays as it is."""
+    limit = min(goal.max_parameters, MAX_CONSTRUCTED_WORK // row_count)
+    if not goal.construct:
+        return replace(unfinished, notes=(*unfinished.notes, "Construction is turned off."))
+    if plan.parameters > limit:
+        note = (
+            f"Constructing the rest takes {plan.parameters:,} parameters, "
+            f"and the limit for this table is {limit:,}."
+        )
+        return replace(unfinished, notes=(*unfinished.notes, note))
+    run.report(phase="constructing")
+    note = (
+        f"Rows that are constructed, and so memorised rather than learned: {plan.patched_rows:,}."
+    )
+    return replace(
+        unfinished,
+        network=with_sigmoid(plan.build()),
+        outcome="constructed",
+        patched_rows=plan.patched_rows,
+        notes=(*unfinished.notes, note),
+    )
 
 
 def plans(network: Network, wrong: Indices, rows: Bits, cells: Cells) -> list[Plan]:
@@ -38,15 +68,15 @@ def plans(network: Network, wrong: Indices, rows: Bits, cells: Cells) -> list[Pl
     )
     uncommon = np.flatnonzero((cells == ~common).any(axis=1))
     found = [
-        _patching(network, rows, cells, wrong, len(wrong)),
-        _patching(constant, rows, cells, uncommon, len(rows)),
+        patching(network, rows, cells, wrong, len(wrong)),
+        patching(constant, rows, cells, uncommon, len(rows)),
     ]
     if 2 <= rows.shape[1] <= MAX_COMPLETE_INPUTS:
         found.append(_decoding(rows, cells))
     return found
 
 
-def _patching(network: Network, rows: Bits, cells: Cells, wrong: Indices, unlearned: int) -> Plan:
+def patching(network: Network, rows: Bits, cells: Cells, wrong: Indices, unlearned: int) -> Plan:
     inputs, *hidden, outputs = network.widths
     widths = [inputs, *(units + len(wrong) for units in hidden), outputs]
     return Plan(

@@ -15,26 +15,28 @@ from gates.tables import TruthTable
 MARGIN = 1 / 16
 # Sums are multiplied by this before the sigmoid, so that values read as certainties.
 _SHARPNESS = 8
+_SPAN = 3.0  # between an input's 0 and its 1
 
 
 @dataclass(frozen=True)
 class Problem:
     examples: Examples
     coding: Floats
-    never_one: Mask  # [outputs]: these need no learning, and are 0 even on unlisted rows
+    silent: Mask | None  # outputs that are all don't-care, which give 0 and not noise
 
     @classmethod
     def of(cls, table: TruthTable) -> Self:
-        rows, cells = table.rows, table.cells
+        rows, cells, silent = table.rows, table.cells, None
         if cells.min() == DONT_CARE:
-            specified = (cells != DONT_CARE).any(axis=1)
+            is_open = cells == DONT_CARE
+            specified, silent = ~is_open.all(axis=1), np.asarray(is_open.all(axis=0))
             if specified.any() and not specified.all():
                 rows, cells = rows[specified], cells[specified]
-        # Inputs become ±1, less their mean: without centring, sparse tables barely learn.
-        is_complete = len(rows) == 1 << rows.shape[1]
-        ones = np.full(rows.shape[1], 0.5) if is_complete else rows.mean(axis=0)
-        coding = np.array([-2 * ones, 2 - 2 * ones], np.float32)
-        return cls(Examples(rows, cells, coding), coding, ~(cells == 1).any(axis=0))
+        # Each input is centred on its mean: without that, sparse tables barely learn.
+        ones = 0.5 if len(rows) == 1 << rows.shape[1] else rows.mean(axis=0)
+        coding = np.empty((2, rows.shape[1]), np.float32)
+        coding[0], coding[1] = -ones * _SPAN, (1 - ones) * _SPAN
+        return cls(Examples(rows, cells, coding), coding, silent)
 
     @property
     def inputs(self) -> int:
@@ -47,15 +49,13 @@ class Problem:
     def folded(self, network: Network) -> Network:
         """The same sums from plain 0/1 inputs."""
         first, *rest = network.layers
-        low, high = self.coding
         # No BLAS here: its order of addition can depend on its number of threads.
-        biases = first.biases + (low[:, None] * first.weights).sum(axis=0)
-        weights = (high - low)[:, None] * first.weights
-        *hidden, last = (Layer(weights, biases, first.activation), *rest)
-        if self.never_one.any():
+        biases = first.biases + (self.coding[0, :, None] * first.weights).sum(axis=0)
+        *hidden, last = (Layer(_SPAN * first.weights, biases, first.activation), *rest)
+        if self.silent is not None:
             assert last.biases is not None
-            weights = np.where(self.never_one, 0, last.weights)
-            last = replace(last, weights=weights, biases=np.where(self.never_one, -1, last.biases))
+            weights = np.where(self.silent, 0, last.weights)
+            last = replace(last, weights=weights, biases=np.where(self.silent, -1, last.biases))
         return Network((*hidden, last))
 
 

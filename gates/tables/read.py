@@ -56,6 +56,11 @@ def read_table(
         return parse_table(data, format or suffix, options)
 
 
+def as_table(source: TruthTable | PathLike) -> TruthTable:
+    """For a function that takes a table or anything that `read_table` takes."""
+    return source if isinstance(source, TruthTable) else read_table(source)
+
+
 @contextmanager
 def opened(source: PathLike) -> Iterator[tuple[bytes, str | None]]:
     """A file's bytes and the format that its suffix names. Errors within gain the file's name."""

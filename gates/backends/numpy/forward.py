@@ -6,6 +6,7 @@ import numpy as np
 
 from gates.arrays import Bits, Floats
 from gates.backends.numpy.activations import ACTIVATIONS
+from gates.blas import one_blas_thread
 from gates.network import Layer, Network
 
 _BLOCK_VALUES = 2**17  # of one layer at a time: few enough to stay in the processor's cache
@@ -35,8 +36,9 @@ def forward(network: Network, rows: Bits) -> Floats:
     if len(rows) <= size:
         return outputs(network, rows.astype(network.dtype))
     values = np.empty((len(rows), network.layers[-1].units), network.dtype)
-    for start in range(0, len(rows), size):
-        values[start : start + size] = forward(network, rows[start : start + size])
+    with one_blas_thread():
+        for start in range(0, len(rows), size):
+            values[start : start + size] = forward(network, rows[start : start + size])
     return values
 
 

@@ -4,11 +4,12 @@ import typer
 
 import gates
 from gates.cli.app import FAILED, BackendName, Json, command
+from gates.cli.many_tables import expand_folders, is_folder, say_reports, train_all
 from gates.cli.model_report import report_json, say_report
 from gates.cli.output import say, say_json, training_progress
 from gates.cli.recipe_options import RecipeOptions
 from gates.cli.server_options import ServerOptions
-from gates.cli.table_options import TableOptions, TableSource
+from gates.cli.table_options import TABLE_HELP, TableOptions
 from gates.errors import InputError
 from gates.files import check_writable
 
@@ -20,8 +21,19 @@ if TYPE_CHECKING:
 @command("train")
 def train(
     *,
-    source: TableSource,
-    out: Annotated[str | None, typer.Option(metavar="FILE", help="Save the model here.")] = None,
+    sources: Annotated[
+        list[str], typer.Argument(metavar="TABLE...", help=f"{TABLE_HELP} Or a folder of files.")
+    ],
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="The model's file; for many tables, a folder."),
+    ] = None,
+    smallest: Annotated[
+        bool, typer.Option("--smallest", help="Search for the narrowest exact network.")
+    ] = False,
+    generalize: Annotated[
+        bool, typer.Option("--generalize", help="Search for the best one on rows not listed.")
+    ] = False,
     server: ServerOptions,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The model's name on the server.")
@@ -34,7 +46,13 @@ def train(
     construct: Annotated[
         bool, typer.Option(help="Construct the rows that cannot be learned.")
     ] = True,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train the tables on this Dask cluster.")
+    ] = None,
     recipe_options: RecipeOptions,
+    validation: Annotated[
+        str | None, typer.Option(metavar="TABLE", help="Recipe: stop early, judged on this table.")
+    ] = None,
     reading: TableOptions,
     as_json: Json = False,
 ) -> None:
@@ -44,18 +62,26 @@ def train(
     """
     if bool(server.address) != bool(name):
         raise InputError("--server and --name go together: a server stores a model under a name")
-    table = reading.read(source)
-    preset, recipe = recipe_options.resolve(table, seed)
-    if out:
-        check_writable(out)
     options: TrainOptions = {
         "seed": seed,
         "backend": backend,
-        "preset": preset,
-        "recipe": recipe,
+        "smallest": smallest,
+        "generalize": generalize,
+        "validation": None if validation is None else reading.read(validation),
         "construct": construct,
         "time_budget": time_budget,
     }
+    if len(sources) > 1 or scheduler or is_folder(sources[0]) or (out and is_folder(out)):
+        if name:
+            raise InputError("--server takes one table at a time, and --out a file")
+        options["preset"], options["recipe"] = recipe_options.resolve(None, seed)
+        reports = train_all(expand_folders(sources), reading, options, out, scheduler)
+        raise typer.Exit(say_reports(reports, out, as_json))
+
+    table = reading.read(sources[0])
+    options["preset"], options["recipe"] = recipe_options.resolve(table, seed)
+    if out:
+        check_writable(out)
     model: gates.Model | ModelInfo
     if name:
         model = _train_there(table, options, out, server, name)
