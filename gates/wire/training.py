@@ -14,6 +14,8 @@ from gates.wire.tables import table_message, table_of
 # An empty list on the wire means the default, so having no hidden layer needs a sign of its own.
 _NO_HIDDEN_LAYER = [0]
 
+_WithRecipe = pb.TrainRequest | pb.CheckParityRequest
+
 
 class TrainOptions(TypedDict, total=False):
     """The arguments of `gates.train` that travel, each as the TrainRequest field of its name."""
@@ -47,19 +49,23 @@ def options_of(request: pb.TrainRequest) -> TrainOptions:
     known = TrainOptions.__annotations__
     options = {field.name: value for field, value in request.ListFields() if field.name in known}
     if "recipe" in options:
-        try:
-            options["recipe"] = recipe_of(request.recipe)
-        except InputError as error:
-            error.field = _in_recipe(error.field)
-            raise
+        options["recipe"] = recipe_in(request)
     if "validation" in options:
         options["validation"] = table_of(request.validation, "validation")
     return cast(TrainOptions, options)
 
 
-def field_at_fault(request: pb.TrainRequest, field: str | None) -> str | None:
-    """Where in `request` stands the argument that an error from `gates.train` names."""
-    if field in pb.TrainRequest.DESCRIPTOR.fields_by_name:
+def recipe_in(request: _WithRecipe) -> Recipe | None:
+    try:
+        return recipe_of(request.recipe) if request.HasField("recipe") else None
+    except InputError as error:
+        error.field = _in_recipe(error.field)
+        raise
+
+
+def field_at_fault(request: _WithRecipe, field: str | None) -> str | None:
+    """Where in `request` stands the argument that an error from the library names."""
+    if field in request.DESCRIPTOR.fields_by_name:
         return field
     if request.HasField("recipe"):
         return _in_recipe(field)

@@ -3,17 +3,27 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from gates.model import Model
 from gates.network import Network
+from gates_server.prepared import Forward, Promises
 
 _BYTES_AROUND_A_MODEL = 4096
 _BYTES_AROUND_A_NAME = 64
+_MAX_MEANINGS = 2**16
 
 
-@dataclass(frozen=True, slots=True)
+class Key(NamedTuple):
+    name: str
+    version: int
+    stamp: int  # a store restored from a backup may give a version's number to another model
+
+
+@dataclass(slots=True)
 class Served:
     """What predicting needs of a version. Its table, which may be far larger, is left out."""
 
@@ -22,36 +32,43 @@ class Served:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     parameter_count: int
+    stamp: int = 0  # as in `Key`
+    forward: Forward = field(init=False)
+    promises: Promises | None = None  # until a caller first needs them
+    lock: threading.Lock = field(default_factory=threading.Lock)  # held while they are made
+
+    def __post_init__(self) -> None:
+        self.forward = Forward(self.network)
 
     @property
     def size(self) -> int:
         names = sum(_BYTES_AROUND_A_NAME + len(name) for name in self.inputs + self.outputs)
-        return _BYTES_AROUND_A_MODEL + names + self.parameter_count * self.network.dtype.itemsize
+        weights = self.parameter_count * self.network.dtype.itemsize
+        prepared = self.forward.size + (self.promises.size if self.promises else 0)
+        return _BYTES_AROUND_A_MODEL + names + weights + prepared
 
 
 class ModelCache:
     """A version never changes, so only the meaning of a reference to one can go stale.
 
     Args:
-        resolve: Gives the version that a name, with a version or None, means now.
+        resolve: Gives the key of the version that a name, with a version or None, means now.
         load: Reads a version.
         refresh_seconds: How long an answer of `resolve` is trusted.
     """
 
     def __init__(
         self,
-        resolve: Callable[[str, int | None], int],
-        load: Callable[[str, int], Served],
+        resolve: Callable[[str, int | None], Key],
+        load: Callable[[Key], Served],
         max_bytes: int,
         refresh_seconds: float,
     ) -> None:
         self._resolve, self._load, self._refresh_seconds = resolve, load, refresh_seconds
-        self._meanings: dict[tuple[str, int | None], tuple[int, float]] = {}
+        self._meanings: dict[tuple[str, int | None], tuple[Key, float]] = {}
         # A network larger than the whole cache is kept alone, not read again for every call.
-        self._loaded = LRUCache[tuple[str, int], Served](
-            max_bytes, lambda served: min(served.size, max_bytes)
-        )
-        self._loading: dict[tuple[str, int], threading.Lock] = {}
+        self._loaded = LRUCache[Key, Served](max_bytes, lambda served: min(served.size, max_bytes))
+        self._loading: dict[Key, threading.Lock] = {}
         self._lock = threading.Lock()
 
     @property
@@ -61,13 +78,28 @@ class ModelCache:
 
     def get(self, name: str, version: int | None) -> Served:
         meanings, now = self._meanings, time.monotonic()
-        meant, trusted_until = meanings.get((name, version), (0, now))
-        if trusted_until <= now:
-            meant = self._resolve(name, version)
-            meanings[name, version] = meant, now + self._refresh_seconds
+        key, trusted_until = meanings.get((name, version), (None, now))
+        if key is None or trusted_until <= now:
+            if len(meanings) >= _MAX_MEANINGS:
+                meanings.clear()
+            key = self._resolve(name, version)
+            meanings[name, version] = key, now + self._refresh_seconds
         with self._lock:
-            served = self._loaded.get((name, meant))
-        return served or self._load_once(name, meant)
+            served = self._loaded.get(key)
+        return served or self._load_once(key)
+
+    def add_promises(
+        self, name: str, served: Served, load: Callable[[str, int], Model]
+    ) -> Promises:
+        """Give a served model what its table promised, and count those bytes too."""
+        key = Key(name, served.version, served.stamp)
+        with served.lock:
+            if not served.promises:
+                served.promises = Promises(load(name, served.version).table, served.forward)
+                with self._lock:
+                    if key in self._loaded:
+                        self._loaded[key] = served
+            return served.promises
 
     def forget_meanings(self) -> None:
         """Call this after a write. A look-up that began before it fills only the old dict."""
@@ -78,17 +110,16 @@ class ModelCache:
         self.forget_meanings()
         with self._lock:
             for key in list(self._loaded):
-                if key[0] == name and version in (None, key[1]):
+                if key.name == name and version in (None, key.version):
                     del self._loaded[key]
 
-    def _load_once(self, name: str, version: int) -> Served:
+    def _load_once(self, key: Key) -> Served:
         """Calls that miss together share one read, and keep no other model waiting."""
-        key = (name, version)
         with self._loading.setdefault(key, threading.Lock()):
             try:
                 with self._lock:
                     served = self._loaded.get(key)
-                served = served or self._load(name, version)
+                served = served or self._load(key)
                 with self._lock:
                     self._loaded[key] = served
                 return served

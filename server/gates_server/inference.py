@@ -1,5 +1,8 @@
 """Running a served network, whichever protocol asked."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from gates.arrays import Bits, Floats
@@ -13,14 +16,16 @@ _BLOCK_WORK = 2**31  # rows × parameters between two looks at whether anyone st
 
 def infer(served: Served, rows: Bits, backend: str, ended: Ended) -> Floats:
     """The values [N, outputs] for checked rows. An empty `backend` means the default."""
-    runner = get_backend(backend or DEFAULT_BACKEND)
-    if backend:  # the default runs everything
+    forward: Callable[[Bits], Floats] = served.forward
+    if backend and backend != DEFAULT_BACKEND:
+        runner = get_backend(backend)
         require_capable(runner, served.network)
+        forward = partial(runner.forward, served.network)
     size = _BLOCK_WORK // served.parameter_count
     if len(rows) <= size:
-        return runner.forward(served.network, rows)
+        return forward(rows)
     blocks = []
     for start in range(0, len(rows), size):
         ended.check()
-        blocks.append(runner.forward(served.network, rows[start : start + size]))
+        blocks.append(forward(rows[start : start + size]))
     return np.concatenate(blocks)

@@ -7,23 +7,21 @@ from grpc import ServicerContext
 from gates.backends import list_backends
 from gates.driver import Progress
 from gates.errors import InputError, require_one_of
-from gates.export import FORMATS, export_bytes
+from gates.export import FORMATS
 from gates.limits import MAX_NAME_LENGTH, check_limit
 from gates.presets import PRESETS
-from gates.summary import summarise_table
 from gates.v1 import gates_pb2 as pb
 from gates.v1.gates_pb2_grpc import GatesServiceServicer
 from gates.wire import MAX_RESPONSE_BYTES
+from gates.wire.checks import check_parity_request
 from gates.wire.errors import blaming
 from gates.wire.fields import to_message
-from gates.wire.prediction import predict_response, rows_of
-from gates.wire.tables import table_of
 from gates.wire.training import recipe_message
 from gates_server.calls import Ended, rpc
 from gates_server.catalog import Catalog
-from gates_server.inference import infer
+from gates_server.chores import Stored, compare, describe_table, export_model, score_model
 from gates_server.keys import page_token, place_of
-from gates_server.recent import RecentAnswers, question_of
+from gates_server.predictions import Predictions
 from gates_server.settings import MIB
 from gates_server.slots import Slots
 from gates_server.trainings import Trainings
@@ -35,9 +33,9 @@ _STORED_FORMAT = "gates"
 
 class GatesService(GatesServiceServicer):
     def __init__(self, catalog: Catalog, trainings: Trainings, chores: Slots) -> None:
-        """`chores` bounds the slow work that is not training: reading tables, and exporting."""
+        """`chores` bounds the slow work that is not training: reading files, scoring, exporting."""
         self._catalog, self._trainings, self._chores = catalog, trainings, chores
-        self._recent = RecentAnswers()
+        self._predictions = Predictions(catalog, trainings, chores)
 
     @rpc
     def Train(self, request: pb.TrainRequest, context: ServicerContext) -> pb.TrainResponse:
@@ -55,24 +53,38 @@ class GatesService(GatesServiceServicer):
 
     @rpc
     def Predict(self, request: pb.PredictRequest, context: ServicerContext) -> pb.PredictResponse:
-        served = self._catalog.served(request.name, request.version or None)
-        question = question_of(request, served)
-        if question and (known := self._recent.get(question)):
-            return known
-        rows = rows_of(request, len(served.inputs), len(served.outputs))
-        values = infer(served, rows, request.backend, Ended(context))
-        response = predict_response(request, served.version, values)
-        if question:
-            self._recent.keep(question, response)
-        return response
+        return self._predictions.run(request, Ended(context))
+
+    @rpc
+    def Score(self, request: pb.ScoreRequest, context: ServicerContext) -> pb.ScoreResponse:
+        version = self._catalog.resolve(request.name, request.version or None)
+        with self._chores.take(ended := Ended(context)):
+            stored = self._stored(request.name, version)
+            arguments = request.SerializeToString(), stored, self._trainings.limits
+            return self._trainings.in_worker(score_model, *arguments, ended=ended)
+
+    @rpc
+    def CheckParity(
+        self, request: pb.CheckParityRequest, context: ServicerContext
+    ) -> pb.CheckParityResponse:
+        check_parity_request(request)
+        with blaming("models"):
+            versions = [
+                (model.name, self._catalog.resolve(model.name, model.version or None))
+                for model in request.models
+            ]
+        with self._trainings.slots.take(ended := Ended(context)):
+            stored = [self._stored(name, version) for name, version in versions]
+            arguments = request.SerializeToString(), stored, self._trainings.limits
+            return self._trainings.in_worker(compare, *arguments, ended=ended)
 
     @rpc
     def DescribeTable(
         self, request: pb.DescribeTableRequest, context: ServicerContext
     ) -> pb.DescribeTableResponse:
-        with self._chores.take(Ended(context)):
-            summary = summarise_table(table_of(request.table))
-        return pb.DescribeTableResponse(table=to_message(pb.TableInfo, summary))
+        with self._chores.take(ended := Ended(context)):
+            message = request.SerializeToString()
+            return self._trainings.in_worker(describe_table, message, ended=ended)
 
     @rpc
     def GetModel(
@@ -89,13 +101,11 @@ class GatesService(GatesServiceServicer):
         require_one_of(format, FORMATS, "format")
         check_limit(len(request.file_stem), MAX_NAME_LENGTH, "characters", "file_stem")
         version = self._catalog.resolve(name, request.version or None)
-        with self._chores.take(Ended(context)):
-            if format == _STORED_FORMAT:
-                file = self._catalog.read_file(name, version)
-            else:
-                model = self._catalog.load(name, version)
-                with blaming("format"):
-                    file = export_bytes(model, format, request.file_stem or name)
+        with self._chores.take(ended := Ended(context)):
+            file = (stored := self._stored(name, version)).file
+            if format != _STORED_FORMAT:
+                stem = request.file_stem or name
+                file = self._trainings.in_worker(export_model, stored, format, stem, ended=ended)
             for start in range(0, len(file), MIB):
                 data = file[start : start + MIB]
                 yield pb.DownloadModelResponse(data=data, total_bytes=len(file), version=version)
@@ -152,3 +162,6 @@ class GatesService(GatesServiceServicer):
                 for name, preset in PRESETS.items()
             ]
         )
+
+    def _stored(self, name: str, version: int) -> Stored:
+        return Stored(name, version, self._catalog.read_file(name, version))

@@ -1,14 +1,17 @@
-from itertools import product
-
 import numpy as np
 import pytest
 from sqlalchemy import Engine, event
 
 import gates
+from gates.arrays import as_text
 from gates.client import Client
+from gates.queries import Standing, specified_cells, standings
 from gates.v1 import gates_pb2 as pb
+from gates.wire.bits import pack
 from gates.wire.errors import NotFoundError
+from gates.wire.prediction import most_rows
 from tests.service.support import refusal, serving, wait_for
+from tests.tables.helpers import workbook
 
 UNTRAINED = gates.Recipe(steps=0)
 
@@ -19,11 +22,71 @@ def test_answers_come_in_kind(client, stub):
     plain = stub.Predict(pb.PredictRequest(name="m", rows=["01", "11"]))
     assert plain == pb.PredictResponse(version=1, bits=["10", "01"])
     text = stub.Predict(pb.PredictRequest(name="m", rows=["01", "11"], include_values=True))
-    assert text.values == expected
+    assert text.values == pytest.approx(expected)
     rows = {"rows": 2, "columns": 2, "data": b"\x70"}
     packed = stub.Predict(pb.PredictRequest(name="m", packed_rows=rows, include_values=True))
     assert packed.packed_bits == pb.BitMatrix(rows=2, columns=2, data=b"\x90")
-    assert np.frombuffer(packed.packed_values, "<f8").tolist() == expected
+    assert np.frombuffer(packed.packed_values, "<f8").tolist() == text.values
+
+
+def test_rows_come_by_name_or_in_a_file(client, stub, tmp_path):
+    client.train("a & !b", name="m")
+    book = workbook(Notes=[["x"]], Rows=[["id", "b", "a"], ["p", "N", "Y"], ["q", 1, 1]])
+    named = [{"b": False, "a": True}, {"a": True, "b": True}]
+    for given in [
+        {"rows": ["b=0 a=1", "11"]},
+        {"named_rows": [{"inputs": row} for row in named]},
+        {"file": {"content": b"b,a\n0,1\n1,1\n"}},
+        {"file": {"content": book, "format": "xlsx"}, "sheet": "Rows"},
+    ]:
+        assert stub.Predict(pb.PredictRequest(name="m", **given)).bits == ["1", "0"]
+    for rows in [named, ["b=0 a=1", "11"], [{"a": "Y", "b": "N"}, "11"]]:
+        assert client.predict("m", rows).tolist() == [[1], [0]]
+    assert client.predict("m", "10").item() == client.predict("m", {"a": 1, "b": 0}).item() == 1
+    (tmp_path / "rows.xlsx").write_bytes(book)
+    assert client.run_file("m", tmp_path / "rows.xlsx", sheet=2).bits.tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize("inputs", [3, 9, 30, 72])
+def test_guesses_are_marked_as_the_library_marks_them(client, stub, inputs):
+    random = np.random.default_rng(0)
+    rows = np.unique(np.vstack([random.integers(0, 2, (40, inputs)), np.zeros(inputs)]), axis=0)
+    listed = rows[::2]
+    table = gates.TruthTable.from_arrays(listed, np.resize([0, 1, 1, -1, -1, -1], (len(listed), 2)))
+    client.train(table, name="m")
+    rows = random.permutation(rows).astype(np.uint8)
+    expected, cells = standings(table, rows), specified_cells(table, rows)
+    assert set(expected) == set(Standing)
+    for form in (rows, as_text(rows)):
+        prediction = client.run("m", form)
+        assert prediction.standings == expected
+        assert np.array_equal(
+            np.where(prediction.dont_cares, -1, prediction.bits.view("i1")), cells
+        )
+    for row, standing, text in zip(as_text(rows), expected, as_text(cells), strict=True):
+        guess = pb.Guess(row=0, absent=standing == "absent", bits=text)
+        guesses = stub.Predict(pb.PredictRequest(name="m", rows=[row])).guesses
+        assert list(guesses) == ([] if standing == "specified" else [guess])
+
+
+@pytest.mark.parametrize("recipe", [None, gates.Recipe(steps=3)])
+@pytest.mark.parametrize("inputs", [5, 24])
+def test_every_route_gives_the_bits_that_were_verified(client, inputs, recipe):
+    rows = np.unique(np.random.default_rng(0).integers(0, 2, (1500, inputs)), axis=0)
+    table = gates.TruthTable.from_arrays(rows, rows[:, :3] ^ rows[:, 1:4])
+    info = client.train(table, name="m", recipe=recipe)
+    bits = client.predict("m", rows)
+    assert (bits != table.cells).any(axis=1).sum() == info.wrong_rows
+    assert np.array_equal(bits, client.fetch_model("m").predict(rows))
+    singles = [client.predict("m", row)[0] for row in as_text(rows[:32])]
+    assert np.array_equal(singles, bits[:32])
+
+
+def test_a_batch_on_several_threads_equals_its_parts():
+    model = gates.train("adder:4")
+    rows = np.random.default_rng(0).integers(0, 2, (200_001, 8))
+    parts = [model.values(part) for part in np.array_split(rows, 100)]
+    assert np.array_equal(model.values(rows), np.concatenate(parts))
 
 
 @pytest.mark.parametrize("rows", [[], np.zeros((0, 2), int)])
@@ -48,6 +111,15 @@ def test_no_rows_give_no_answers(client, rows):
             "INVALID_ARGUMENT",
             "packed_rows",
         ),
+        ({"rows": ["01"], "named_rows": [{}]}, "INVALID_ARGUMENT", "rows"),
+        *[({"rows": [row]}, "INVALID_ARGUMENT", "rows") for row in ("", "1", "+1", "0١", "a=1")],
+        ({"rows": ["01"], "sheet": "1"}, "INVALID_ARGUMENT", "sheet"),
+        ({"named_rows": [{}]}, "INVALID_ARGUMENT", "named_rows"),
+        ({"named_rows": [{"inputs": {"a": True, "z": True}}]}, "INVALID_ARGUMENT", "named_rows"),
+        ({"file": {}}, "INVALID_ARGUMENT", "file.content"),
+        ({"file": {"content": b"a,z\n0,1\n"}}, "INVALID_ARGUMENT", "file.content"),
+        ({"file": {"content": b"0,1\n", "format": "doc"}}, "INVALID_ARGUMENT", "file.format"),
+        ({"file": {"content": b"0,1\n"}, "sheet": "1"}, "INVALID_ARGUMENT", "sheet"),
         ({"rows": ["01"], "backend": "abacus"}, "INVALID_ARGUMENT", "backend"),
         ({"rows": ["01"], "version": -1}, "INVALID_ARGUMENT", "version"),
         ({"rows": ["01"], "version": 2}, "NOT_FOUND", "version"),
@@ -74,6 +146,16 @@ def test_a_refused_batch_says_how_many_rows_a_stock_client_can_take(client, stub
     assert reason == "LIMIT_EXCEEDED"
     most = int(message.partition("at most ")[2].split()[0].replace(",", ""))
     assert 0.99 * 2**22 < stub.Predict(request(most)).ByteSize() <= 2**22
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_the_limit_leaves_room_for_guesses(client, stub, packed):
+    client.train(
+        gates.TruthTable.from_arrays([[1]], np.ones((1, 1024))), name="m", recipe=UNTRAINED
+    )
+    most = most_rows(1024, packed=packed, values=False)
+    rows = {"packed_rows": pack(np.zeros((most, 1), bool))} if packed else {"rows": ["0"] * most}
+    assert 0.99 * 2**22 < stub.Predict(pb.PredictRequest(name="m", **rows)).ByteSize() <= 2**22
 
 
 def test_the_client_splits_a_large_batch(client):
@@ -108,13 +190,10 @@ def test_a_bare_name_follows_every_change_at_once(tmp_path):
         assert server.catalog.cache.size == 0
 
 
-def test_a_repeated_row_gets_the_answer_to_its_own_request(client):
-    client.train("xor", name="a")
-    client.train("and", name="b")
-    models = {name: client.fetch_model(name) for name in "ab"}
-    for name, row in product("abab", ["01", "11"]):
-        assert np.array_equal(client.predict(name, [row]), models[name].predict([row]))
-        assert np.array_equal(client.values(name, [row]), models[name].values([row]))
+def test_a_tabulated_function_counts_in_the_caches_bytes(server, client):
+    client.train(gates.TruthTable.from_arrays([[0] * 16], [[1]]), name="m", recipe=UNTRAINED)
+    client.predict("m", "0" * 16)
+    assert server.catalog.cache.size > 2**16 * (8 + 1)  # a float64 and a character for each row
 
 
 def test_a_cached_model_needs_no_query(tmp_path):

@@ -1,5 +1,7 @@
 """Chooses between the plain code and the kernel, which takes half a second to load."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gates.arrays import Bits, Floats
@@ -9,6 +11,9 @@ from gates.backends.protocol import Backend, Capabilities, Examples, Trainer
 from gates.network import Network
 from gates.recipe import Loss, Optimizer
 
+if TYPE_CHECKING:
+    from gates.backends.numpy.fused import FusedForward
+
 _FUSED_ROWS = 1024  # fewer rows than this are quicker without the kernel's set-up
 
 
@@ -17,14 +22,8 @@ class NumpyBackend(Backend):
     capabilities = Capabilities()
 
     def forward(self, network: Network, rows: Bits) -> Floats:
-        if (
-            len(rows) >= _FUSED_ROWS
-            and _suits_kernel(network)
-            and network.parameter_count < SPARSE_WEIGHTS
-        ):
-            from gates.backends.numpy import fused
-
-            return fused.forward(network, rows)
+        if len(rows) >= _FUSED_ROWS and (compiled := compile_forward(network)):
+            return compiled(rows)
         return forward(network, rows)
 
     def trainer(
@@ -36,6 +35,15 @@ class NumpyBackend(Backend):
 
             return fused.FusedTrainer(network, loss, optimizer, examples)
         return NumpyTrainer(network, loss, optimizer, examples)
+
+
+def compile_forward(network: Network) -> "FusedForward | None":
+    """The forward pass, set up once for many calls, or None if the plain code is the way."""
+    if not _suits_kernel(network) or network.parameter_count >= SPARSE_WEIGHTS:
+        return None
+    from gates.backends.numpy import fused
+
+    return fused.FusedForward(network)
 
 
 def _suits_kernel(network: Network) -> bool:

@@ -1,5 +1,8 @@
 """The compiled kernel, behind the same interface as the plain NumPy code."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
 
@@ -15,6 +18,9 @@ from gates.network import Network
 from gates.recipe import Loss, Optimizer
 
 _PLAIN_CODING = np.array([[0.0], [1.0]])
+_PIECE_ROWS = 4096  # few enough that their sums are still in the processor's cache to activate
+_IN_ORDER = np.arange(_PIECE_ROWS)
+_THREAD_WORK = 2**25  # rows × padded parameters: enough to be worth starting a thread
 
 
 class FusedTrainer(Trainer):
@@ -86,12 +92,45 @@ class FusedTrainer(Trainer):
         return plain
 
 
-def forward(network: Network, rows: Bits) -> Floats:
-    (packed, _), last = _packed(network), network.layers[-1]
-    sums = np.empty((len(rows), last.units), np.float32)
-    coding = _padded_coding(None, rows.shape[1])
-    kernel.output_sums(packed, rows, coding, np.arange(len(rows)), sums)
-    return np.asarray(ACTIVATIONS[last.activation].forward(sums, last.slope))
+class FusedForward:
+    """A network kept packed for the kernel. A row's values depend on no other row or thread."""
+
+    def __init__(self, network: Network) -> None:
+        self._network, self._last = _packed(network)[0], network.layers[-1]
+        self._coding = _padded_coding(None, network.widths[0])
+        self.nbytes = self._network[0].nbytes
+
+    def __call__(self, rows: Bits) -> Floats:
+        if len(rows) <= _PIECE_ROWS:
+            return self._piece(rows)
+        values = np.empty((len(rows), self._last.units), np.float32)
+        starts = iter(range(0, len(rows), _PIECE_ROWS))
+
+        def take_pieces() -> None:
+            for start in starts:
+                values[start : start + _PIECE_ROWS] = self._piece(rows[start : start + _PIECE_ROWS])
+
+        helpers = min(_cores(), len(rows) * len(self._network[0]) // _THREAD_WORK) - 1
+        helping = []
+        with ThreadPoolExecutor(max(helpers, 1), "gates-forward") as pool:
+            with suppress(RuntimeError):  # no thread may start once the main one has ended
+                for _ in range(helpers):
+                    helping.append(pool.submit(take_pieces))
+            take_pieces()
+        for helper in helping:
+            helper.result()
+        return values
+
+    def _piece(self, rows: Bits) -> Floats:
+        last = self._last
+        sums = np.empty((len(rows), last.units), np.float32)
+        kernel.output_sums(self._network, rows, self._coding, _IN_ORDER[: len(rows)], sums)
+        values: Floats = ACTIVATIONS[last.activation].forward(sums, last.slope)
+        return values
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _packed(network: Network) -> tuple[kernel.Packed, Indices]:
