@@ -1,1 +1,1 @@
-"""The inside of the worker process. Nothing else imports this package, or JPype."""
+"""The inside of the worker process. The rest of Gates never imports this package, or JPype."""

@@ -1,5 +1,6 @@
 """Serves the parent's calls until its pipe closes. The arguments are the checked jars."""
 
+import gc
 import os
 import pickle
 import sys
@@ -26,6 +27,7 @@ def main() -> None:
 
     from gates.backends.dl4j.worker.service import Service  # it names Java classes
 
+    gc.freeze()  # JPype follows Java's collections with Python's, which need not walk the modules
     service, writing = Service(), threading.Lock()
 
     def answer(number: int | None, name: str, arguments: tuple[Any, ...]) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 
 from jpype import JImplements, JOverride
 
-from gates.backends.dl4j.worker.nd4j import INDArray, org
+from gates.backends.dl4j.worker.nd4j import INDArray, Nd4j, org
 
+ClipByValue = org.nd4j.linalg.api.ops.impl.transforms.clip.ClipByValue
 Pair = org.nd4j.common.primitives.Pair
 LossUtil = org.nd4j.linalg.lossfunctions.LossUtil
 Transforms = org.nd4j.linalg.ops.transforms.Transforms
@@ -66,7 +67,7 @@ class Nll2016:
 
 def _likelihoods(labels: INDArray, sums: INDArray, activation: Any, mask: INDArray) -> INDArray:
     outputs = activation.getActivation(sums.dup(), True)
-    clipped = Transforms.min(Transforms.max(outputs, _CLIP, False), 1 - _CLIP, False)
+    clipped = Nd4j.exec_(ClipByValue(outputs, _CLIP, 1 - _CLIP))[0]
     return _masked(Transforms.log(clipped, False).muli(labels), mask)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import jpype
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gates.arrays import Floats
 from gates.backends.dl4j.worker.jvm import note_garbage
@@ -19,11 +20,21 @@ DATA_TYPES = {np.dtype(np.float32): DataType.FLOAT, np.dtype(np.float64): DataTy
 _Shape = jpype.JArray(jpype.JLong)
 
 
+class Buffer:
+    """An ND4J array that is filled from NumPy. Filling it again costs far less than a new one."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self._array = Nd4j.createUninitialized(DATA_TYPES[dtype], _Shape(shape), "c")
+        self._values = _memory(self._array, dtype).reshape(shape)
+        note_garbage(self._values.nbytes)
+
+    def fill(self, values: ArrayLike) -> INDArray:
+        self._values[...] = values
+        return self._array
+
+
 def to_java(values: Floats) -> INDArray:
-    array = Nd4j.createUninitialized(DATA_TYPES[values.dtype], _Shape(values.shape), "c")
-    note_garbage(values.nbytes)
-    _memory(array, values.dtype)[:] = values.ravel()
-    return array
+    return Buffer(values.shape, values.dtype).fill(values)
 
 
 def to_numpy(array: INDArray, dtype: np.dtype[Any]) -> Floats:

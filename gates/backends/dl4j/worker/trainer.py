@@ -1,5 +1,6 @@
 """A `MultiLayerNetwork` in training. All the arithmetic is DL4J's."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from gates.arrays import DONT_CARE, Floats, Indices
 from gates.backends.dl4j.worker.jvm import note_garbage
 from gates.backends.dl4j.worker.nd4j import (
+    Buffer,
     INDArray,
     from_dl4j_order,
     to_dl4j_order,
@@ -17,6 +19,8 @@ from gates.backends.dl4j.worker.networks import blocks, build, outputs
 from gates.backends.protocol import Batches, Examples, OptimizerState, Trainer
 from gates.network import Network
 from gates.recipe import Loss, Optimizer
+
+_STEP_BYTES = 2**13  # what a step may leave in the old generation
 
 
 class _Batch(NamedTuple):
@@ -40,6 +44,8 @@ class Dl4jTrainer(Trainer):
         [self._block] = self._net.getUpdater().getUpdaterBlocks()
         self._updater = self._block.getGradientUpdater()
         self._settings = self._updater.getConfig()
+        # Three for a full batch, and three for an epoch's short last one.
+        self._buffer = lru_cache(6)(lambda role, shape: Buffer(shape, network.dtype))
 
     def get_network(self) -> Network:
         [parameters] = self._vectors(self._net.params())
@@ -74,6 +80,7 @@ class Dl4jTrainer(Trainer):
 
     def step(self, batches: Batches) -> Floats:
         losses = np.empty(len(batches.rates))
+        note_garbage(_STEP_BYTES * len(losses))
         if len(blocks(self._shape, min(batches.size, len(batches.rows)))) > 1:
             # `fit` would hold the whole batch's activations at once.
             for index, (rows, rate) in enumerate(batches):
@@ -130,16 +137,17 @@ class Dl4jTrainer(Trainer):
         self._net.setIterationCount(steps + 1)
 
     def _batch(self, rows: Indices) -> _Batch:
-        dtype, cells = self._shape.dtype, self.examples.cells[rows]
-        labels = np.where(cells == 1, 1, -1 if self._loss.name == "squared-hinge" else 0)
-        specified = cells != DONT_CARE
+        """These rows in ND4J, valid until the next batch."""
+        cells, inputs = self.examples.cells[rows], self.examples.inputs(self._shape.dtype, rows)
+        ones, specified = cells == 1, cells != DONT_CARE
         if self._loss.name == "categorical-cross-entropy":
             specified = specified.all(axis=1, keepdims=True)  # it takes a mask only of whole rows
+        labels = np.where(ones, 1, -1) if self._loss.name == "squared-hinge" else ones
         return _Batch(
-            to_java(self.examples.inputs(dtype, rows)),
-            to_java(labels.astype(dtype)),
+            self._buffer("features", inputs.shape).fill(inputs),
+            self._buffer("labels", labels.shape).fill(labels),
             None,
-            None if specified.all() else to_java(specified.astype(dtype)),
+            None if specified.all() else self._buffer("mask", specified.shape).fill(specified),
         )
 
     def _flat(self, *vectors: Floats) -> INDArray:
