@@ -3,7 +3,22 @@ import pytest
 
 from gates.client import Client
 from gates.v1.gates_pb2_grpc import GatesServiceStub
+from tests.service.postgres import running_postgres
 from tests.service.support import serving
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.full)])
+def location(request, tmp_path):
+    """Of an empty store, of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "new folder" / "store.sqlite")
+    return request.getfixturevalue("postgres").new_store()
 
 
 @pytest.fixture

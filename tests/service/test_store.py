@@ -1,4 +1,4 @@
-"""The contract of the store. Another database joins it as a parameter of `location`."""
+"""The contract of the store, which every kind of `location` keeps."""
 
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -6,13 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from gates.errors import GatesError
 from gates.wire.errors import ConflictError, NotFoundError, StoreError
 from gates_server.store import NewVersion, Store
-
-
-@pytest.fixture(params=["sqlite"])
-def location(tmp_path):
-    return str(tmp_path / "new folder" / "store.sqlite")
 
 
 @pytest.fixture
@@ -108,6 +104,22 @@ def test_concurrent_writers_get_distinct_versions(store, location):
     assert store.get("m").version == 32
 
 
+def test_servers_may_all_start_at_once_on_an_empty_store(location):
+    def start(_):
+        with closing(Store(location)) as store:
+            return store.add(new()).version
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sorted(threads.map(start, range(8))) == list(range(1, 9))
+
+
+def test_names_are_ordered_by_their_bytes(store):
+    names = ["a", "B", "a-b", "a.c", "a_a", "ab"]
+    for name in names:
+        store.add(new(name))
+    assert [entry.name for entry in store.entries(None, ("B", 1), 9)] == sorted(names)[1:]
+
+
 def test_entries_come_in_order_from_any_place(store):
     for name in "baba":
         store.add(new(name))
@@ -141,7 +153,15 @@ def test_another_kind_of_file_is_refused_untouched(tmp_path):
     assert path.read_text() == "not a database\n" * 20
 
 
-def test_a_password_stays_out_of_errors():
-    with pytest.raises(StoreError) as caught:
-        Store("nosuchdatabase://user:secret@/gates?password=secret")
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("oracle://user:secret@/gates", "must begin with postgresql://"),
+        ("postgresql://user:top@secret@/gates", "%40"),
+        ("postgres://user:secret@/gates?password=secret&host={}", "cannot open postgresql://user"),
+    ],
+)
+def test_a_password_stays_out_of_errors(tmp_path, url, cause):
+    with pytest.raises(GatesError, match=cause) as caught:
+        Store(url.format(tmp_path))
     assert "secret" not in str(caught.value)

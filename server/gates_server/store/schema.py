@@ -18,6 +18,9 @@ from gates.wire.errors import StoreError
 SCHEMA_VERSION = 1
 MAX_KEY_LENGTH = 128  # of a name and of a request id
 
+# PostgreSQL would otherwise order names by the database's locale.
+_KEY = String(MAX_KEY_LENGTH).with_variant(String(MAX_KEY_LENGTH, collation="C"), "postgresql")
+
 metadata = MetaData()
 
 schema = Table(
@@ -28,7 +31,7 @@ schema = Table(
 names = Table(
     "gates_names",
     metadata,
-    Column("name", String(MAX_KEY_LENGTH), primary_key=True),
+    Column("name", _KEY, primary_key=True),
     Column("last_version", Integer, nullable=False),
     Column("current_version", Integer),
     Column("writes", Integer, nullable=False),  # a clock that orders the name's promotions
@@ -38,11 +41,11 @@ names = Table(
 versions = Table(
     "gates_versions",
     metadata,
-    Column("name", String(MAX_KEY_LENGTH), primary_key=True),
+    Column("name", _KEY, primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("promoted_at", Integer),  # `names.writes` when it last became current, if ever
     Column("columns_digest", LargeBinary, nullable=False),
-    Column("request_id", String(MAX_KEY_LENGTH), unique=True),
+    Column("request_id", _KEY, unique=True),
     Column("request_digest", LargeBinary),
     Column("summary", LargeBinary, nullable=False),
     ForeignKeyConstraint(["name"], [names.c.name]),
@@ -52,7 +55,7 @@ versions = Table(
 files = Table(
     "gates_files",
     metadata,
-    Column("name", String(MAX_KEY_LENGTH), primary_key=True),
+    Column("name", _KEY, primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("content", LargeBinary, nullable=False),
     ForeignKeyConstraint(["name", "version"], list(versions.primary_key), ondelete="CASCADE"),

@@ -1,7 +1,7 @@
 """Versions, and the rules for which of them a bare name means."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,6 +31,8 @@ class Entry(NamedTuple):
     current: bool
     summary: bytes
 
+
+_RACES = 2  # another writer may be first with the name, and then one with the request id
 
 # Building a statement takes longer than running it, so those of Train and Predict are built once.
 _THE_NAME = names.c.name == bindparam("model")
@@ -70,10 +72,12 @@ class Store:
 
     def add(self, new: NewVersion) -> Entry:
         """Store the next version of a name, unless the same request has made one already."""
-        try:
-            return self._add(new)
-        except IntegrityError:  # another writer was first with this request id, or this name
-            return self.made_by(new.request_id, new.request_digest) or self._add(new)
+        for _ in range(_RACES):
+            with suppress(IntegrityError):
+                return self._add(new)
+            if entry := self.made_by(new.request_id, new.request_digest):
+                return entry
+        raise StoreError(f"the store will not take another version of {quoted(new.name)}")
 
     def made_by(self, request_id: str | None, request_digest: bytes | None) -> Entry | None:
         if request_id is None:
@@ -108,6 +112,11 @@ class Store:
             query = query.where(tuple_(*key) > after)
         with self._transaction() as connection:
             return [_entry(row) for row in connection.execute(query)]
+
+    def version_numbers(self, name: str) -> list[int]:
+        query = select(versions.c.version).where(versions.c.name == name).order_by("version")
+        with self._transaction() as connection:
+            return list(connection.scalars(query))
 
     def promote(self, name: str, version: int) -> Entry:
         with self._transaction() as connection:
