@@ -4,15 +4,16 @@ import ipaddress
 import re
 import ssl
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypedDict
 
 import grpc
 
 from gates.errors import InputError
-from gates.files import PathLike
+from gates.files import PathLike, read_file
+from gates.tables.text import to_text
 
-TOKEN = re.compile(r"[!-~]+")
+_TOKEN = re.compile(r"[!-~]+")
+_TOKEN_RULE = "a token is one word of printable ASCII characters"
 
 
 class Credentials(TypedDict, total=False):
@@ -37,8 +38,8 @@ def open_channel(address: str, credentials: Credentials) -> grpc.Channel:
     if unknown := credentials.keys() - Credentials.__optional_keys__:
         raise TypeError(f"unexpected argument {min(unknown)!r}")
     token, tls = credentials.get("token"), credentials.get("tls")
-    if token is not None and not TOKEN.fullmatch(token := token.strip()):
-        raise InputError("a token is one word of printable ASCII characters", "token")
+    if token is not None and not _TOKEN.fullmatch(token := token.strip()):
+        raise InputError(_TOKEN_RULE, "token")
     has_files = any(credentials.get(file) for file in ("ca_cert", "client_cert", "client_key"))
     if tls is None:
         tls = has_files or bool(token and not is_loopback(address.rpartition(":")[0]))
@@ -61,7 +62,7 @@ def is_loopback(host: str) -> bool:
 
 def read_authorities(path: PathLike) -> bytes:
     """gRPC takes any bytes, and then fails every handshake without saying why."""
-    pem = _read(path)
+    pem = read_file(path)
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
     except OSError:
@@ -73,7 +74,7 @@ def read_identity(certificate: PathLike, key: PathLike | None) -> tuple[bytes, b
     """A private key and its certificate chain, checked to belong together."""
     key = key or certificate
     chain = read_authorities(certificate)
-    identity = _read(key), chain
+    identity = read_file(key), chain
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(certificate, key, password="")
     except OSError:
@@ -81,11 +82,22 @@ def read_identity(certificate: PathLike, key: PathLike | None) -> tuple[bytes, b
     return identity
 
 
-def _read(path: PathLike) -> bytes:
-    try:
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+def tokens_in(content: str | bytes, source: str, min_length: int = 1) -> list[str]:
+    """One on each line that is neither blank nor a comment. An error never shows a line."""
+    tokens = []
+    for number, line in enumerate(to_text(content).splitlines(), 1):
+        if not (token := line.strip()) or token.startswith("#"):
+            continue
+        if not _TOKEN.fullmatch(token):
+            raise InputError(f"{source}, line {number}: {_TOKEN_RULE}")
+        if len(token) < min_length:
+            raise InputError(
+                f"{source}, line {number}: a token needs {min_length} characters or more"
+            )
+        tokens.append(token)
+    if not tokens:
+        raise InputError(f"{source} holds no token")
+    return tokens
 
 
 def _tls(credentials: Credentials) -> grpc.ChannelCredentials:

@@ -95,7 +95,7 @@ class ModelCache:
         key = Key(name, served.version, served.stamp)
         with served.lock:
             if not served.promises:
-                served.promises = Promises(load(name, served.version).table, served.forward)
+                served.promises = Promises(load(name, served.version).table)
                 with self._lock:
                     if key in self._loaded:
                         self._loaded[key] = served

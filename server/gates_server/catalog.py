@@ -1,20 +1,17 @@
 """The stored models as handlers see them: checked references in, messages and networks out."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 
 from gates.errors import InputError
 from gates.model import Model
-from gates.model_file import decode_model, encode_model
-from gates.summary import summarise_model
+from gates.model_file import decode_model
 from gates.v1 import gates_pb2 as pb
 from gates.wire.errors import NotFoundError, StoreError
-from gates.wire.fields import to_message
-from gates_server.cache import ModelCache, Served
+from gates_server.cache import Key, ModelCache, Served
 from gates_server.keys import check_name, check_reference
 from gates_server.settings import MIB, Settings
 from gates_server.store import Entry, NewVersion, Store
+from gates_server.workers.jobs import Packed
 
 _ENTRIES_AT_ONCE = 101  # a default page, and one to learn whether it is the last
 
@@ -25,24 +22,13 @@ class Catalog:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self.cache = ModelCache(
-            self.resolve, self._serve, settings.cache_mib * MIB, settings.refresh_seconds
+            self._key, self._serve, settings.cache_mib * MIB, settings.refresh_seconds
         )
 
     def add(
-        self, name: str, model: Model, request_id: str | None, request_digest: bytes | None
+        self, name: str, model: Packed, request_id: str | None, request_digest: bytes | None
     ) -> pb.ModelInfo:
-        summary = to_message(pb.ModelInfo, summarise_model(model))
-        summary.create_time.GetCurrentTime()
-        new = NewVersion(
-            name,
-            model.exact,
-            hashlib.sha256(json.dumps([model.inputs, model.outputs]).encode()).digest(),
-            summary.SerializeToString(),
-            encode_model(model),
-            request_id,
-            request_digest,
-        )
-        entry = self._store.add(new)
+        entry = self._store.add(NewVersion(name, *model, request_id, request_digest))
         self.cache.forget_meanings()
         return _info(entry)
 
@@ -77,9 +63,12 @@ class Catalog:
                 return
             after = entries[-1].name, entries[-1].version
 
+    def versions(self, name: str) -> list[int]:
+        check_name(name)
+        return self._store.version_numbers(name)
+
     def resolve(self, name: str, version: int | None) -> int:
-        check_reference(name, version)
-        return self._store.get(name, version).version
+        return self._key(name, version).version
 
     def served(self, name: str, version: int | None) -> Served:
         try:
@@ -99,9 +88,21 @@ class Catalog:
         except InputError as error:  # no fault of the request's
             raise StoreError(f"cannot load {name}@{version}: {error}") from None
 
-    def _serve(self, name: str, version: int) -> Served:
-        model = self.load(name, version)
-        return Served(version, model.network, model.inputs, model.outputs, model.parameter_count)
+    def _key(self, name: str, version: int | None) -> Key:
+        check_reference(name, version)
+        entry = self._store.get(name, version)
+        return Key(name, entry.version, hash(entry.summary))  # which holds the time it was made
+
+    def _serve(self, key: Key) -> Served:
+        model = self.load(key.name, key.version)
+        return Served(
+            key.version,
+            model.network,
+            model.inputs,
+            model.outputs,
+            model.parameter_count,
+            key.stamp,
+        )
 
 
 def _info(entry: Entry) -> pb.ModelInfo:

@@ -1,5 +1,6 @@
 """The `gates-server` command."""
 
+import gc
 import logging
 import signal
 import sys
@@ -14,7 +15,7 @@ from gates_server.settings import Settings
 
 log = logging.getLogger(__name__)
 
-# A call needs the interpreter several times, and by default a busy training keeps it 5 ms each.
+# A call needs the interpreter several times, and by default a busy thread keeps it 5 ms each.
 _SWITCH_SECONDS = 0.0005
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -29,7 +30,10 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 )
 @with_option_groups
 def serve(settings: Settings) -> None:
-    """Train, store and serve exact networks over gRPC."""
+    """Train, store and serve exact networks over gRPC.
+
+    Each flag is also a variable: --max-queued is GATES_MAX_QUEUED.
+    """
     from gates_server.server import Server
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -44,6 +48,7 @@ def serve(settings: Settings) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, on_signal)
     with Server(settings):
+        gc.freeze()  # or each full collection would stop every call, to walk Numba's many objects
         while not received:
             time.sleep(0.1)
         log.info("stopping; calls have %g s to finish", settings.drain_seconds)

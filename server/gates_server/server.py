@@ -1,40 +1,52 @@
 """Puts the parts together behind one port, and starts and stops them in order."""
 
 import logging
-import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Self
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_health.v1 import health_pb2_grpc
 
-from gates.errors import InputError, UnavailableError, quoted
+from gates.errors import UnavailableError
 from gates.training import train
-from gates.v1 import gates_pb2, gates_pb2_grpc
+from gates.v1 import gates_pb2
+from gates_server.access import Guard, is_exposed
 from gates_server.catalog import Catalog
+from gates_server.health import Health
+from gates_server.kserve import service as kserve
+from gates_server.metrics import Metrics, serving_metrics
+from gates_server.reflection import add_reflection
+from gates_server.routes import add_service
 from gates_server.service import GatesService
-from gates_server.settings import MIB, Settings
+from gates_server.settings import MIB, OFF, Settings, split_address
 from gates_server.slots import Slots
 from gates_server.store import Store
+from gates_server.tls import tls_of
 from gates_server.trainings import Trainings
+from gates_server.workers.pool import Workers
 
 log = logging.getLogger(__name__)
 
-SERVICES = (gates_pb2.DESCRIPTOR.services_by_name["GatesService"].full_name,)
-_QUICK_THREADS = 64  # beyond all that slow work can hold: for Predict, Health and the like
+_GATES = gates_pb2.DESCRIPTOR.services_by_name["GatesService"]
+SERVICES = (_GATES.full_name, kserve.SERVICE_NAME)
+_QUICK_THREADS = 64  # beyond all that slow work can hold: for Predict and the like
+_HEALTH_THREADS = 8
 _MAX_CHORES, _MAX_QUEUED_CHORES = 4, 64
 
 
 class Server:
-    """Serves for the length of a `with` block, and is ready when the block begins."""
+    """Serves for the length of a `with` block, and is ready when the block begins.
+
+    It starts workers of its own, unless it is lent some.
+    """
 
     address: str  # with the real port
+    metrics_address: str | None = None
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._health = health.HealthServicer()
+    def __init__(self, settings: Settings, workers: Workers | None = None) -> None:
+        self._settings, self._workers = settings, workers
+        self._metrics = Metrics()
 
     def __enter__(self) -> Self:
         with ExitStack() as cleanup:
@@ -46,59 +58,69 @@ class Server:
         self._cleanup.close()
 
     def _start(self, cleanup: ExitStack) -> None:
-        settings = self._settings
-        host = _host_of(settings.listen)
-        store = Store(settings.store)
-        cleanup.callback(store.close)
+        settings, metrics = self._settings, self._metrics
+        guard, tls = Guard(settings, metrics), tls_of(settings)
+        if is_exposed(settings, guard.needed):
+            log.warning("--insecure: others on the network may be able to call, or listen in")
+        store = cleanup.enter_context(closing(Store(settings.store)))
+        workers = self._workers or cleanup.enter_context(
+            closing(Workers(settings.max_trainings, settings.niceness))
+        )
         self.catalog = Catalog(store, settings)
-        self.trainings = Trainings(self.catalog, settings)
+        self.trainings = Trainings(self.catalog, workers, settings, metrics)
         chores = Slots("downloads and tables to read", _MAX_CHORES, _MAX_QUEUED_CHORES)
+        health_threads = cleanup.enter_context(ThreadPoolExecutor(_HEALTH_THREADS, "gates-health"))
+        health = Health(SERVICES, health_threads)
+        if settings.metrics_listen != OFF:
+            self._add_gauges()
+            page = serving_metrics(settings.metrics_listen, metrics, health.is_ready)
+            self.metrics_address = cleanup.enter_context(page)
+            log.info("metrics and readiness at http://%s/metrics and /ready", self.metrics_address)
 
         threads = self.trainings.slots.capacity + chores.capacity + _QUICK_THREADS
         server = grpc.server(
             cleanup.enter_context(ThreadPoolExecutor(threads, "gates-call")),
+            interceptors=[guard] if guard.needed else None,
             options=[
                 ("grpc.so_reuseport", 0),  # or a second server would share the port silently
                 ("grpc.max_receive_message_length", settings.max_message_mib * MIB),
             ],
         )
-        service = GatesService(self.catalog, self.trainings, chores)
-        gates_pb2_grpc.add_GatesServiceServicer_to_server(service, server)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        described = (*SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME)
-        reflection.enable_server_reflection(described, server)
-        self.address = f"{host}:{self._bind(server)}"
+        gates = GatesService(self.catalog, self.trainings, chores)
+        add_service(server, _GATES.full_name, _GATES, gates, metrics)
+        inference = kserve.InferenceService(self.catalog, health.is_ready)
+        add_service(server, kserve.SERVICE_NAME, kserve.CONTRACT, inference, metrics)
+        health_pb2_grpc.add_HealthServicer_to_server(health, server)
+        add_reflection(server, SERVICES)
+        self.address = self._bind(server, tls)
 
-        self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
         server.start()
         cleanup.callback(lambda: server.stop(settings.drain_seconds).wait())
-        cleanup.callback(self._health.enter_graceful_shutdown)
+        cleanup.callback(health.set_ready, False)
         _warm_up()
-        self._set_health(health_pb2.HealthCheckResponse.SERVING)
-        log.info("listening on %s with the store %s", self.address, store.location)
+        workers.warm_up()
+        health.set_ready(True)
+        protection = " over TLS" * bool(tls) + " for holders of a token" * guard.needed
+        log.info("listening on %s%s with the store %s", self.address, protection, store.location)
 
-    def _bind(self, server: grpc.Server) -> int:
+    def _bind(self, server: grpc.Server, tls: grpc.ServerCredentials | None) -> str:
+        listen = self._settings.listen
         try:
-            return server.add_insecure_port(self._settings.listen)
+            port = server.add_secure_port(listen, tls) if tls else server.add_insecure_port(listen)
         except RuntimeError:
             raise UnavailableError(
-                f"cannot listen on {self._settings.listen}: "
-                "the port is in use, or the address is not this machine's"
+                f"cannot listen on {listen}: the port is in use, or the address is not this machine's"
             ) from None
+        return f"{split_address(listen)[0]}:{port}"
 
-    def _set_health(self, status: int) -> None:
-        for service in (health.OVERALL_HEALTH, *SERVICES):
-            self._health.set(service, status)
-
-
-def _host_of(address: str) -> str:
-    parts = re.fullmatch(r"(.+):([0-9]{1,5})", address)
-    if not parts or int(parts[2]) >= 2**16:
-        raise InputError(f"listen on HOST:PORT, such as 127.0.0.1:50051, not {quoted(address)}")
-    return parts[1]
+    def _add_gauges(self) -> None:
+        slots, cache, watch = self.trainings.slots, self.catalog.cache, self._metrics.watch
+        watch("gates_trainings_running", "Training slots in use.", lambda: slots.running)
+        watch("gates_trainings_queued", "Calls that wait for a slot.", lambda: slots.queued)
+        watch("gates_cache_bytes", "Memory held by loaded networks.", lambda: cache.size)
 
 
 def _warm_up() -> None:
-    """Compile or load the kernels, for training and for large batches, so that no call waits."""
+    """Compile or load the kernels, for large batches too, so that no call waits."""
     model = train("xor")
     model.predict(model.table.rows.repeat(4096, axis=0))

@@ -10,6 +10,7 @@ from gates.export import export_bytes
 from gates.summary import summarise_table
 from gates.v1 import gates_pb2 as pb
 from gates.wire.errors import StoreError
+from gates_server.workers.jobs import pack
 from tests.service.support import refusal
 
 UNTRAINED = gates.Recipe(steps=0)
@@ -29,7 +30,7 @@ def test_pages_skip_nothing_when_models_go(client, stub):
 
 
 def test_a_long_list_is_whole(server, client):
-    model = gates.train("xor")
+    model = pack(gates.train("xor"))
     for _ in range(205):
         server.catalog.add("m", model, None, None)
     assert [model.version for model in client.list_models("m")] == list(range(1, 206))
@@ -79,10 +80,10 @@ def test_bad_input_names_its_field(client, stub, method, fields, field):
     assert client.get_model("m").version == 1
 
 
-def test_a_model_from_a_newer_release_is_refused(client, monkeypatch):
+def test_a_model_from_a_newer_release_is_refused(server, client, monkeypatch):
     with monkeypatch.context() as newer:
         newer.setattr("gates.model_file.FORMAT_VERSION", 99)
-        client.train("xor", name="m")
+        server.catalog.add("m", pack(gates.train("xor")), None, None)
     with pytest.raises(StoreError, match=r"m@1.*newer Gates"):
         client.predict("m", ["01"])
 
