@@ -22,6 +22,14 @@ class StoreError(UnavailableError):
     """The store cannot be opened, read or written."""
 
 
+class AccessError(GatesError):
+    """The server needs a token, and the call had none that it knows."""
+
+
+class ForbiddenError(AccessError):
+    """The token does not allow this call."""
+
+
 class DeadlineError(GatesError):
     """The call's time ran out."""
 

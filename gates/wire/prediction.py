@@ -1,12 +1,12 @@
 """Rows to predict and their answers, as text or packed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gates.arrays import DONT_CARE, Bits, Floats, Mask, as_rows, as_text
+from gates.arrays import DONT_CARE, Bits, Cells, Floats, Mask, as_rows, as_text
 from gates.errors import InputError, LimitError, require_one_of
 from gates.limits import MAX_ROWS
 from gates.queries import Standing, parse_row_file, parse_rows
@@ -18,6 +18,7 @@ from gates.wire.bits import pack, unpack
 from gates.wire.errors import blaming
 
 _FORMS = ("rows", "named_rows", "file", "packed_rows")
+_FEW_NAMES_BYTES = 2**14
 _PACKED_VALUE = np.dtype("<f8")
 _BYTES_AROUND_A_STRING = 3  # its tag and its length
 _BYTES_AROUND_A_GUESS = 12  # the same twice, a row's number, and a flag
@@ -35,6 +36,11 @@ class Prediction:
     values: Floats  # [N, outputs], or [N, 0] if they were not asked for
     absent: Mask  # as in `Guesses`
     dont_cares: Mask
+
+    @property
+    def marked_bits(self) -> Cells:
+        """`bits`, with `DONT_CARE` for each that is a guess."""
+        return _marked(self.bits, self.dont_cares)
 
     @property
     def standings(self) -> list[Standing]:
@@ -63,6 +69,12 @@ def form_of(request: pb.PredictRequest) -> str:
     return forms[0]
 
 
+def is_slow_to_read(request: pb.PredictRequest, form: str) -> bool:
+    """Whether it holds a file, or many names to match."""
+    named = form == "named_rows" or _has_names(request.rows)
+    return form == "file" or (named and request.ByteSize() > _FEW_NAMES_BYTES)
+
+
 def rows_of(request: pb.PredictRequest, form: str, inputs: Sequence[str], most: int) -> Bits:
     """The request's rows, if there are at most `most`."""
     if form == "file":
@@ -82,7 +94,7 @@ def rows_of(request: pb.PredictRequest, form: str, inputs: Sequence[str], most: 
     _check_count(len(getattr(request, form)), most, form)
     if form == "rows":
         texts = request.rows[:]
-        return parse_rows(texts, inputs) if "=" in "".join(texts) else as_rows(texts, len(inputs))
+        return parse_rows(texts, inputs) if _has_names(texts) else as_rows(texts, len(inputs))
     with blaming(form):
         return parse_rows([dict(row.inputs) for row in request.named_rows], inputs)
 
@@ -104,7 +116,7 @@ def predict_response(
     if request.include_values:
         response.values.extend(values.ravel().tolist())
     if guesses:
-        marked = as_text(np.where(guesses.dont_cares, np.int8(DONT_CARE), bits.view(np.int8)))
+        marked = as_text(_marked(bits, guesses.dont_cares))
         for row, (text, absent) in enumerate(zip(marked, guesses.absent.tolist(), strict=True)):
             if "-" in text:
                 response.guesses.add(row=row, absent=absent, bits=text)
@@ -139,6 +151,14 @@ def _guesses_of(response: pb.PredictResponse, bits: Bits) -> Guesses:
     for guess in response.guesses:
         absent[guess.row], dont_cares[guess.row] = guess.absent, [bit == "-" for bit in guess.bits]
     return Guesses(absent, dont_cares)
+
+
+def _has_names(texts: Iterable[str]) -> bool:
+    return "=" in "".join(texts)
+
+
+def _marked(bits: Bits, dont_cares: Mask) -> Cells:
+    return np.where(dont_cares, np.int8(DONT_CARE), bits.view(np.int8))
 
 
 def _check_count(count: int, most: int, field: str) -> None:

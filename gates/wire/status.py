@@ -9,9 +9,11 @@ from grpc_status import rpc_status
 
 from gates.errors import CancelledError, GatesError, InputError, LimitError, UnavailableError
 from gates.wire.errors import (
+    AccessError,
     BusyError,
     ConflictError,
     DeadlineError,
+    ForbiddenError,
     NotFoundError,
     ServerError,
     StoreError,
@@ -36,6 +38,8 @@ KINDS: dict[type[GatesError], Kind] = {
     BusyError: Kind(StatusCode.RESOURCE_EXHAUSTED, "SERVER_BUSY"),
     UnavailableError: Kind(StatusCode.UNAVAILABLE, "BACKEND_UNAVAILABLE"),
     StoreError: Kind(StatusCode.UNAVAILABLE, "STORE_UNAVAILABLE"),
+    AccessError: Kind(StatusCode.UNAUTHENTICATED, "UNAUTHENTICATED"),
+    ForbiddenError: Kind(StatusCode.PERMISSION_DENIED, "PERMISSION_DENIED"),
     CancelledError: Kind(StatusCode.CANCELLED, "CANCELLED"),
     DeadlineError: Kind(StatusCode.DEADLINE_EXCEEDED, "DEADLINE_EXCEEDED"),
     GatesError: Kind(StatusCode.FAILED_PRECONDITION, "FAILED"),

@@ -51,8 +51,8 @@ def describe_table(_: "Caller", message: bytes) -> pb.DescribeTableResponse:
     return pb.DescribeTableResponse(table=info, coverage=coverage_message(table))
 
 
-def read_row_file(_: "Caller", message: bytes, inputs: Sequence[str], most: int) -> Bits:
-    return rows_of(pb.PredictRequest.FromString(message), "file", inputs, most)
+def read_rows(_: "Caller", message: bytes, form: str, inputs: Sequence[str], most: int) -> Bits:
+    return rows_of(pb.PredictRequest.FromString(message), form, inputs, most)
 
 
 def export_model(_: "Caller", stored: Stored, format: str, stem: str) -> bytes:

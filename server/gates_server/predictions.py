@@ -2,11 +2,11 @@
 
 from gates.v1 import gates_pb2 as pb
 from gates.wire.errors import NotFoundError
-from gates.wire.prediction import form_of, most_rows, predict_response, rows_of
+from gates.wire.prediction import form_of, is_slow_to_read, most_rows, predict_response, rows_of
 from gates_server.cache import Served
 from gates_server.calls import Ended
 from gates_server.catalog import Catalog
-from gates_server.chores import read_row_file
+from gates_server.chores import read_rows
 from gates_server.inference import infer
 from gates_server.prepared import Promises
 from gates_server.slots import Slots
@@ -19,8 +19,12 @@ class Predictions:
 
     def run(self, request: pb.PredictRequest, ended: Ended) -> pb.PredictResponse:
         served, promises = self._served(request.name, request.version or None)
-        if _is_one_plain_row(request) and (bits := promises.look_up(request.rows[0])):
-            return pb.PredictResponse(version=served.version, bits=[bits])
+        if row := _one_plain_row(request, len(served.inputs)):
+            bits = served.forward.bits(row)
+            response = pb.PredictResponse(version=served.version, bits=[bits])
+            if guess := promises.guess(row, bits):
+                response.guesses.add(row=0, absent=guess[0], bits=guess[1])
+            return response
         form = form_of(request)
         most = most_rows(
             len(served.outputs),
@@ -28,10 +32,10 @@ class Predictions:
             values=request.include_values,
             guesses=not promises.everywhere,
         )
-        if form == "file":  # as slow to read as a table
+        if is_slow_to_read(request, form):
             with self._chores.take(ended):
                 message = request.SerializeToString()
-                rows = self._in_worker(read_row_file, message, served.inputs, most, ended=ended)
+                rows = self._in_worker(read_rows, message, form, served.inputs, most, ended=ended)
         else:
             rows = rows_of(request, form, served.inputs, most)
         values = infer(served, rows, request.backend, ended)
@@ -47,6 +51,10 @@ class Predictions:
         return served, served.promises
 
 
-def _is_one_plain_row(request: pb.PredictRequest) -> bool:
-    """Whether it holds a name, one row of text, perhaps a version, and nothing else."""
-    return len(request.rows) == 1 and len(request.ListFields()) == 2 + bool(request.version)
+def _one_plain_row(request: pb.PredictRequest, inputs: int) -> str | None:
+    """The row, if there is only a name, one good row of digits and perhaps a version."""
+    rows = request.rows
+    if len(rows) != 1 or len(request.ListFields()) != 2 + bool(request.version):
+        return None
+    row = rows[0]
+    return row if len(row) == inputs and not row.strip("01") else None

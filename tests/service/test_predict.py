@@ -42,6 +42,8 @@ def test_rows_come_by_name_or_in_a_file(client, stub, tmp_path):
         assert stub.Predict(pb.PredictRequest(name="m", **given)).bits == ["1", "0"]
     for rows in [named, ["b=0 a=1", "11"], [{"a": "Y", "b": "N"}, "11"]]:
         assert client.predict("m", rows).tolist() == [[1], [0]]
+    many = pb.PredictRequest(name="m", named_rows=[{"inputs": row} for row in named] * 1000)
+    assert stub.Predict(many).bits == ["1", "0"] * 1000
     assert client.predict("m", "10").item() == client.predict("m", {"a": 1, "b": 0}).item() == 1
     (tmp_path / "rows.xlsx").write_bytes(book)
     assert client.run_file("m", tmp_path / "rows.xlsx", sheet=2).bits.tolist() == [[1], [0]]
@@ -60,9 +62,7 @@ def test_guesses_are_marked_as_the_library_marks_them(client, stub, inputs):
     for form in (rows, as_text(rows)):
         prediction = client.run("m", form)
         assert prediction.standings == expected
-        assert np.array_equal(
-            np.where(prediction.dont_cares, -1, prediction.bits.view("i1")), cells
-        )
+        assert np.array_equal(prediction.marked_bits, cells)
     for row, standing, text in zip(as_text(rows), expected, as_text(cells), strict=True):
         guess = pb.Guess(row=0, absent=standing == "absent", bits=text)
         guesses = stub.Predict(pb.PredictRequest(name="m", rows=[row])).guesses
@@ -80,6 +80,14 @@ def test_every_route_gives_the_bits_that_were_verified(client, inputs, recipe):
     assert np.array_equal(bits, client.fetch_model("m").predict(rows))
     singles = [client.predict("m", row)[0] for row in as_text(rows[:32])]
     assert np.array_equal(singles, bits[:32])
+
+
+@pytest.mark.parametrize("weight", [0, 1e-9, 1e-3, -1e-3])
+def test_one_row_on_the_threshold_is_decided_as_a_batch_is(client, weight):
+    start = gates.Start("given", weights=[[[weight]] * 30])
+    recipe = gates.Recipe(hidden=(), start=start, steps=0, dtype="float32")
+    client.train(gates.TruthTable.from_arrays([[1] * 30], [1]), name="m", recipe=recipe)
+    assert client.predict("m", "1" * 30) == client.predict("m", [[1] * 30]) == (weight > 1e-6)
 
 
 def test_a_batch_on_several_threads_equals_its_parts():

@@ -42,7 +42,7 @@ def test_the_documented_tables_are_read(stub):
     examples = re.findall(r"\| `(\{.*\})` \|", (ROOT / "docs/service.md").read_text())
     requests = [ParseDict({"table": json.loads(e)}, pb.DescribeTableRequest()) for e in examples]
     tables = [stub.DescribeTable(request).table for request in requests]
-    assert [table.rows for table in tables] == [256, 3, 4, 4]
+    assert [table.rows for table in tables] == [256, 3, 4, 4, 3]
     assert (tables[1].ones, tables[1].dont_cares, tables[1].complete) == ([1], [2], False)
 
 
@@ -162,14 +162,11 @@ def test_the_servers_limits_hold(tmp_path):
 
 
 def test_a_bug_reaches_the_log_and_not_the_client(stub, monkeypatch, caplog):
-    def broken(*args, **options):
-        raise RuntimeError("a private detail")
-
-    monkeypatch.setattr("gates_server.trainings.train", broken)
+    monkeypatch.setattr("gates_server.trainings.train_model", divmod)  # a job that cannot work
     status, _, _, message = refusal(stub.Train, ENDLESS)
     assert status == "INTERNAL"
-    assert "private" not in message
-    assert "a private detail" in caplog.text
+    assert "divmod" not in message
+    assert "divmod expected 2 arguments" in caplog.text
 
 
 def test_a_retry_makes_one_model(client):

@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +20,8 @@ from gates.recipe import Loss, Optimizer
 _PLAIN_CODING = np.array([[0.0], [1.0]])
 _PIECE_ROWS = 4096  # few enough that their sums are still in the processor's cache to activate
 _IN_ORDER = np.arange(_PIECE_ROWS)
-_THREAD_WORK = 2**25  # rows × padded parameters: enough to be worth starting a thread
+_THREAD_WORK = 2**25  # rows × padded parameters: enough to be worth another thread
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class FusedTrainer(Trainer):
@@ -110,27 +111,32 @@ class FusedForward:
             for start in starts:
                 values[start : start + _PIECE_ROWS] = self._piece(rows[start : start + _PIECE_ROWS])
 
-        helpers = min(_cores(), len(rows) * len(self._network[0]) // _THREAD_WORK) - 1
-        helping = []
-        with ThreadPoolExecutor(max(helpers, 1), "gates-forward") as pool:
-            with suppress(RuntimeError):  # no thread may start once the main one has ended
-                for _ in range(helpers):
-                    helping.append(pool.submit(take_pieces))
-            take_pieces()
-        for helper in helping:
-            helper.result()
+        threads = min(_CORES, len(rows) * len(self._network[0]) // _THREAD_WORK)
+        helpers = []
+        with suppress(RuntimeError):  # a pool takes no work once the main thread has ended
+            for _ in range(threads - 1):
+                helpers.append(_pool(os.getpid()).submit(take_pieces))
+        take_pieces()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
         return values
+
+    def sums(self, rows: Bits) -> Floats:
+        """The last layer's, before its activation, for a few rows."""
+        sums = np.empty((len(rows), self._last.units), np.float32)
+        kernel.output_sums(self._network, rows, self._coding, _IN_ORDER[: len(rows)], sums)
+        return sums
 
     def _piece(self, rows: Bits) -> Floats:
         last = self._last
-        sums = np.empty((len(rows), last.units), np.float32)
-        kernel.output_sums(self._network, rows, self._coding, _IN_ORDER[: len(rows)], sums)
-        values: Floats = ACTIVATIONS[last.activation].forward(sums, last.slope)
-        return values
+        return np.asarray(ACTIVATIONS[last.activation].forward(self.sums(rows), last.slope))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(_CORES - 1, "gates-forward")
 
 
 def _packed(network: Network) -> tuple[kernel.Packed, Indices]:

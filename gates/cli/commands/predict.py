@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
@@ -12,13 +11,12 @@ from gates.cli.server_options import ServerOptions, parse_reference
 from gates.errors import InputError
 
 if TYPE_CHECKING:
-    from gates.arrays import Bits, Floats
+    from gates.arrays import Bits, Cells, Floats
+    from gates.queries import Standing
 
 _MODEL_HELP = "A model file or, with --server, NAME or NAME@VERSION."
 _ROWS_HELP = "Inputs in order (011), or by name (a=0 b=1 c=1)."
 _FILE_HELP = "Rows from CSV, xlsx or another grid, matched by name; - is standard input."
-
-_MOST_FETCHED = 2**22  # parameters and cells of a model that is downloaded for its table
 
 _RowSource = Callable[[Sequence[str]], "Bits"]  # from the model's input names
 
@@ -29,7 +27,9 @@ class _Answer:
     outputs: Sequence[str]
     rows: "Bits"
     values: "Floats"
-    table: "gates.TruthTable | None"
+    standings: "list[Standing]"
+    cells: "Cells"  # what the table asks for on each row
+    knows_cells: bool = True  # and not only which of them are don't-cares
 
 
 @command("predict")
@@ -67,9 +67,12 @@ def predict(
 
 
 def _ask_file(path: str, source: _RowSource, backend: str) -> _Answer:
+    from gates.queries import specified_cells, standings
+
     model = gates.load_model(path)
     rows = source(model.inputs)
-    return _Answer(model.inputs, model.outputs, rows, model.values(rows, backend), model.table)
+    said = standings(model.table, rows), specified_cells(model.table, rows)
+    return _Answer(model.inputs, model.outputs, rows, model.values(rows, backend), *said)
 
 
 def _ask_server(server: ServerOptions, reference: str, source: _RowSource, backend: str) -> _Answer:
@@ -77,32 +80,25 @@ def _ask_server(server: ServerOptions, reference: str, source: _RowSource, backe
     with server.connect() as client:
         info = client.get_model(name, version=version)
         rows = source(info.inputs)
-        values = client.values(name, rows, version=info.version, backend=backend)
-        table = None
-        if info.parameter_count + info.rows * len(info.outputs) <= _MOST_FETCHED:
-            table = client.fetch_model(name, version=info.version).table
-        else:
-            print(
-                "The model is too large to fetch, so don't-cares are not marked.", file=sys.stderr
-            )
-    return _Answer(info.inputs, info.outputs, rows, values, table)
+        answer = client.run(name, rows, version=info.version, backend=backend)
+    # A server says only which cells its table specifies, but an exact model gives their values.
+    said = answer.standings, answer.marked_bits
+    return _Answer(info.inputs, info.outputs, rows, answer.values, *said, knows_cells=info.exact)
 
 
 def _say_json(answer: _Answer) -> None:
     from gates.arrays import as_text
-    from gates.queries import specified_cells, standings
     from gates.verification import to_bits
 
-    table, rows = answer.table, answer.rows
     say_json(
         {
             "inputs": answer.inputs,
             "outputs": answer.outputs,
-            "rows": as_text(rows),
+            "rows": as_text(answer.rows),
             "bits": as_text(to_bits(answer.values)),
             "values": answer.values.tolist(),
-            "standing": table and standings(table, rows),
-            "specified": table and as_text(specified_cells(table, rows)),
+            "standing": answer.standings,
+            "specified": as_text(answer.cells) if answer.knows_cells else None,
         }
     )
 
@@ -118,14 +114,14 @@ def _say_rows(answer: _Answer, by_name: bool) -> None:
         bits = [describe_case(answer.outputs, row) for row in bits]
     values = [" ".join(f"{value:.4f}" for value in row) for row in answer.values.tolist()]
     columns = {"row": rows, "bits": bits, "values": values}
-    if answer.table and any(notes := _notes(answer.table, answer.rows)):
+    if any(notes := _notes(answer)):
         columns["note"] = notes
     say_grid(list(columns), zip(*columns.values(), strict=True))
 
 
-def _notes(table: "gates.TruthTable", rows: "Bits") -> list[str]:
+def _notes(answer: _Answer) -> list[str]:
     from gates.arrays import as_text
-    from gates.queries import Standing, specified_cells, standings
+    from gates.queries import Standing
 
     def note(standing: Standing, cells: str) -> str:
         if standing == Standing.SPECIFIED:
@@ -134,7 +130,7 @@ def _notes(table: "gates.TruthTable", rows: "Bits") -> list[str]:
             return "a guess: this row is absent from the table"
         if not cells.strip("-"):
             return "a guess: this row is a don't-care"
-        names = [name for name, cell in zip(table.outputs, cells, strict=True) if cell == "-"]
+        names = [name for name, cell in zip(answer.outputs, cells, strict=True) if cell == "-"]
         return f"a guess for {', '.join(names)}: a don't-care on this row"
 
-    return list(map(note, standings(table, rows), as_text(specified_cells(table, rows))))
+    return list(map(note, answer.standings, as_text(answer.cells)))
