@@ -2,6 +2,7 @@ import inspect
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -71,6 +72,36 @@ def test_buf_passes(check):
     subprocess.run(["buf", *check], cwd=ROOT, check=True)
 
 
+def breaks(checkout):
+    command = ["buf", "breaking", "--against", "proto/baseline.binpb"]
+    return subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+
+
+@pytest.mark.full
+def test_the_contract_keeps_to_its_baseline():
+    done = breaks(ROOT)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("before", "after", "complaint"),
+    [
+        ("bool include_values = 5;", "bool include_values = 50;", "was deleted"),
+        ("bool include_values = 5;", "string include_values = 5;", "changed type"),
+        ("rpc Predict(", "rpc Infer(", 'RPC "Predict"'),
+    ],
+)
+def test_a_planted_break_is_caught(tmp_path, before, after, complaint):
+    shutil.copytree(ROOT / "proto", tmp_path / "proto")
+    shutil.copy(ROOT / "buf.yaml", tmp_path)
+    contract = tmp_path / "proto/gates/v1/gates.proto"
+    contract.write_text(contract.read_text().replace(before, after))
+    done = breaks(tmp_path)
+    assert done.returncode
+    assert complaint in done.stdout
+
+
 @pytest.mark.full
 def test_the_documented_grpcurl_lines_work(server):
     pages = "\n".join((ROOT / page).read_text() for page in ("docs/service.md", "README.md"))
@@ -82,3 +113,4 @@ def test_the_documented_grpcurl_lines_work(server):
         answers.append(json.loads(subprocess.check_output(command)))
     assert answers[1]["bits"] == ["1", "0"]
     assert all(answer["model"]["exact"] for answer in answers if "model" in answer)
+    assert all(answer["passed"] for answer in answers if "sides" in answer)
