@@ -28,7 +28,8 @@ CASES = (
     ("adder:7", "64 ReLU, float32", replace(WIDE, steps=25)),
     ("adder:7", "64 ReLU, float32, batches of 256", replace(WIDE, steps=512, batch_size=256)),
 )
-ROUNDS = 5  # after one to warm up; the best counts
+CORES = torch.get_num_threads()
+ROUNDS = 4  # after one to warm up; the best counts
 
 Outcome = tuple[float, Floats]  # seconds, and the first layer's weights at the end
 
@@ -65,6 +66,7 @@ def with_java(table: TruthTable, recipe: Recipe) -> Outcome:
 
 def with_torch(table: TruthTable, recipe: Recipe) -> Outcome:
     network = first_network(recipe, recipe.widths(table))
+    torch.set_num_threads(1 if len(table) < 1024 or recipe.batch_size else CORES)  # its best
     parameters = [torch.tensor(a, requires_grad=True) for x in network.layers for a in x.arrays]
     w1, b1, w2, b2 = parameters
     activation = getattr(torch, recipe.activations[0])

@@ -59,8 +59,12 @@ def compare_models(
         block, counted = rows[start : start + size], specified[start : start + size]
         left, right = first.values(block, runners[0]), second.values(block, runners[1])
         name = partial(_cell_name, block, first.outputs)
-        layer = partial(first_layer_apart, runners, first.network, block)
-        values.compare("outputs", (left, right), layer if second is first else None, name)
+        if second is first:
+            layer = partial(first_layer_apart, runners, first.network, block)
+            values.compare("outputs", (left, right), layer, name)
+        else:
+            both = np.where(counted, left, 0), np.where(counted, right, 0)
+            values.compare("outputs", both, name=name)
         bits.compare("bits", (to_bits(left) & counted, to_bits(right) & counted), name=name)
     mismatches = (*values.mismatches.values(), *bits.mismatches.values())
     return Parity(sides, tolerance, len(rows), 0, values.differences | bits.differences, mismatches)

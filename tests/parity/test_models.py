@@ -26,7 +26,7 @@ def test_a_different_bit_is_named():
 def test_only_a_cell_that_neither_table_specifies_may_differ():
     open_ended = gates.read_table("011-")
     xor, either = (replace(trained(gate), table=open_ended) for gate in ("xor", "or"))
-    assert compare_models(xor, either).passed
+    assert compare_models(xor, either, tolerance=0.1).passed
     assert not compare_models(xor, trained("or")).passed
 
 

@@ -90,7 +90,7 @@ class Worker:
                 pipe.flush()
 
     def _read(self, pipe: IO[bytes]) -> None:
-        with suppress(EOFError, pickle.UnpicklingError), pipe:
+        with suppress(Exception), pipe:  # a reply cut short can fail to load in many ways
             while True:
                 self._deliver(*pickle.load(pipe))
         self._outbox.put(None)

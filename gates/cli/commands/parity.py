@@ -24,7 +24,7 @@ def parity(
         str, typer.Argument(metavar="TABLE|MODEL", help="A table, or a .gates model file.")
     ],
     other: Annotated[
-        str | None, typer.Argument(metavar="[MODEL]", help="A second model file.")
+        str | None, typer.Argument(metavar="MODEL", help="A second model file.")
     ] = None,
     backends: Annotated[
         str | None, typer.Option(metavar="A,B", help="numpy,dl4j; for two models, numpy,numpy.")

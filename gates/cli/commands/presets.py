@@ -11,7 +11,7 @@ from gates.cli.output import say, say_grid, say_json
 @command("presets")
 def presets(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Print this one as a recipe file.")
+        str | None, typer.Argument(metavar="NAME", help="Print this one as a recipe file.")
     ] = None,
     as_json: Json = False,
 ) -> None:
