@@ -1,0 +1,1 @@
+"""The server under kills, faults, crowds and bad input: `python -m benchmarks.soak`."""
