@@ -120,4 +120,5 @@ class _Bearer(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientIntercepto
     def intercept_unary_unary(self, proceed: Callable[..., Any], call: Any, request: Any) -> Any:
         return proceed(call._replace(metadata=self._metadata), request)
 
-    intercept_unary_stream = intercept_unary_unary
+    def intercept_unary_stream(self, proceed: Callable[..., Any], call: Any, request: Any) -> Any:
+        return self.intercept_unary_unary(proceed, call, request)

@@ -92,8 +92,8 @@ def is_exposed(settings: Settings, has_tokens: bool) -> bool:
         return False
     if not settings.insecure:
         raise InputError(
-            f"{settings.listen} is not loopback, so it needs TLS (--tls-cert, --tls-key) and either "
-            "client certificates (--tls-client-ca) or a token (--token-file); "
+            f"{settings.listen} is not loopback, so it needs TLS (--tls-cert, --tls-key) and "
+            "either client certificates (--tls-client-ca) or a token (--token-file); "
             "if something else protects it, add --insecure"
         )
     return True

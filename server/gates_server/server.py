@@ -17,7 +17,7 @@ from gates_server.health import Health
 from gates_server.kserve import service as kserve
 from gates_server.metrics import Metrics, serving_metrics
 from gates_server.reflection import add_reflection
-from gates_server.routes import add_service
+from gates_server.routes import Routes
 from gates_server.service import GatesService
 from gates_server.settings import MIB, OFF, Settings, split_address
 from gates_server.slots import Slots
@@ -86,10 +86,10 @@ class Server:
                 ("grpc.max_receive_message_length", settings.max_message_mib * MIB),
             ],
         )
-        gates = GatesService(self.catalog, self.trainings, chores)
-        add_service(server, _GATES.full_name, _GATES, gates, metrics)
+        routes = Routes(server, metrics)
+        routes.add(_GATES.full_name, _GATES, GatesService(self.catalog, self.trainings, chores))
         inference = kserve.InferenceService(self.catalog, health.is_ready)
-        add_service(server, kserve.SERVICE_NAME, kserve.CONTRACT, inference, metrics)
+        routes.add(kserve.SERVICE_NAME, kserve.CONTRACT, inference)
         health_pb2_grpc.add_HealthServicer_to_server(health, server)
         add_reflection(server, SERVICES)
         self.address = self._bind(server, tls)
@@ -109,7 +109,8 @@ class Server:
             port = server.add_secure_port(listen, tls) if tls else server.add_insecure_port(listen)
         except RuntimeError:
             raise UnavailableError(
-                f"cannot listen on {listen}: the port is in use, or the address is not this machine's"
+                f"cannot listen on {listen}: "
+                "the port is in use, or the address is not this machine's"
             ) from None
         return f"{split_address(listen)[0]}:{port}"
 

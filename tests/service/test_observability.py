@@ -108,6 +108,18 @@ def test_bytes_that_are_no_message_are_bad_input(server):
             assert refusal(call, b"\xff")[:2] == ("INVALID_ARGUMENT", "BAD_INPUT")
 
 
+def test_large_requests_share_a_bound(server, stub, monkeypatch):
+    monkeypatch.setattr("gates_server.routes._MAX_HELD_BYTES", 3 * 2**20)
+    large = pb.TrainRequest(name="m", table={"text": "xor" + " " * 2**21}, recipe=ENDLESS.recipe)
+    holder = stub.Train.future(large)
+    wait_for(lambda: server.trainings.slots.running)
+    large.ClearField("recipe")
+    assert refusal(stub.Train, large)[:2] == ("RESOURCE_EXHAUSTED", "SERVER_BUSY")
+    holder.cancel()
+    wait_for(lambda: not server.trainings.slots.running)
+    assert stub.Train(large).model.exact
+
+
 def test_every_setting_is_documented():
     manual = (ROOT / "docs/operations.md").read_text()
     flags = [f"`--{field.name.replace('_', '-')}`" for field in fields(Settings)]

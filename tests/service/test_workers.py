@@ -1,6 +1,8 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -16,7 +18,7 @@ from gates.v1 import gates_pb2 as pb
 from gates.v1.gates_pb2_grpc import GatesServiceStub
 from gates_server.workers.pool import Workers
 from tests.service import worker_jobs as jobs
-from tests.service.support import ENDLESS, server_process, serving, wait_for
+from tests.service.support import ENDLESS, ROOT, server_process, serving, wait_for
 
 NEVER = threading.Event()
 
@@ -70,18 +72,36 @@ def test_an_idle_worker_that_died_is_replaced_unseen(workers):
     assert workers.run(jobs.pid, ended=NEVER) != process.pid
 
 
+@pytest.mark.parametrize("backend", ["numpy", pytest.param("dl4j", marks=pytest.mark.full)])
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_no_worker_outlives_the_server(tmp_path, how):
+def test_no_process_outlives_the_server(tmp_path, how, backend):
+    request = pb.TrainStreamRequest(request=ENDLESS)
+    request.request.backend = backend
     flags = ("--store", tmp_path / "store.sqlite", "--drain-seconds=0.2")
     with server_process(*flags) as (process, address), grpc.insecure_channel(address) as channel:
-        call = GatesServiceStub(channel).TrainStream(pb.TrainStreamRequest(request=ENDLESS))
-        assert next(call).HasField("progress")
+        call = GatesServiceStub(channel).TrainStream(request)
+        next(event for event in call if event.progress.steps)
         children = psutil.Process(process.pid).children(recursive=True)
-        assert len(children) == 2
+        assert len(children) == 2 + (backend == "dl4j")
         process.send_signal(how)
         assert process.wait(20) == (0 if how == signal.SIGTERM else -how)
         wait_for(lambda: all(map(is_gone, children)), 0 if how == signal.SIGTERM else 20)
         assert not re.search("Traceback|ERROR", process.log.read_text())
+
+
+def test_a_worker_that_holds_the_interpreter_still_dies_with_its_parent():
+    script = """if True:
+        import threading
+        from gates_server.workers.pool import Workers
+        from tests.service.worker_jobs import stuck
+        Workers(1, 0).run(stuck, ended=threading.Event(), progress=print)
+    """
+    command = [sys.executable, "-uc", script]
+    with psutil.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline()
+        [worker] = parent.children()
+        parent.kill()
+    wait_for(lambda: is_gone(worker))
 
 
 def test_limits_on_cells_and_steps(tmp_path):
