@@ -15,9 +15,14 @@ from gates.model import Model, Origin
 from gates.network import count_parameters
 from gates.presets import fit_preset, get_preset
 from gates.recipe import Recipe, check_seed
-from gates.solver import TIME_BUDGET, Goal, solve
+from gates.solver import MIN_SAMPLE_ROWS, TIME_BUDGET, Goal, solve
 from gates.tables import TruthTable, as_table
 from gates.verification import verify
+
+_SAMPLE_NOTE = (
+    "The table lists few of its rows. If it is a sample of a larger function, --generalize looks "
+    "for the network that does best on the others, and says how far to trust it."
+)
 
 
 def train(
@@ -79,6 +84,9 @@ def train(
         seed, run = seed or 0, Run(len(table), time_budget or TIME_BUDGET, progress, cancel)
         result = solve(table, Goal(aim, seed, construct, max_parameters), runner, run)
 
+    notes = result.notes + (
+        (_SAMPLE_NOTE,) if not recipe and aim == "exact" and _is_sample(table) else ()
+    )
     run.report(phase="verifying", layers=tuple(result.network.widths))
     verification = verify(result.network, table, poll=run.report)
     origin = Origin(
@@ -90,12 +98,16 @@ def train(
         run.steps,
         run.seconds,
         result.patched_rows,
-        result.notes,
+        notes,
         aim,
         result.proved_minimal,
         result.estimate,
     )
     return Model(result.network, table, verification, origin, result.history)
+
+
+def _is_sample(table: TruthTable) -> bool:
+    return MIN_SAMPLE_ROWS <= len(table) <= (1 << len(table.inputs)) // 2
 
 
 def choose_aim(smallest: bool, generalize: bool, recipe: Recipe | None) -> str:

@@ -118,3 +118,35 @@ def test_a_recipe_stops_for_a_cancel_and_for_its_time_budget():
             "xor", recipe=endless, cancel=cancel, progress=lambda p: p.steps and cancel.set()
         )
     assert gates.train("xor", recipe=endless, time_budget=0.05).origin.outcome == "out-of-time"
+
+
+@pytest.mark.parametrize("backend", ["numpy", "dl4j"])
+def test_a_recipe_stops_early_with_its_best_weights_on_the_validation_table(backend):
+    random = np.random.default_rng(0)
+    rows = random.integers(0, 2, (260, 24))
+    cells = rows[:, 0] ^ (random.random(260) < 0.2)
+    table = gates.TruthTable.from_arrays(rows[:60], cells[:60])
+    backwards = table.inputs[::-1]
+    validation = gates.TruthTable.from_arrays(rows[60:, ::-1], cells[60:], inputs=backwards)
+    recipe = Recipe(steps=2000, patience=10, loss=Loss(l2=1e-4))
+
+    model = gates.train(table, recipe=recipe, validation=validation, backend=backend)
+    assert model.origin.outcome == "stopped-early"
+
+    def after(steps):
+        return gates.train(table, recipe=recipe.override({"steps": steps}))
+
+    def validation_loss(model):
+        values = model.values(rows[60:])[:, 0]
+        return -np.log(np.where(cells[60:], values, 1 - values)).mean()
+
+    best = min(map(after, range(model.origin.steps + 1)), key=validation_loss)
+    assert best.origin.steps == model.origin.steps - 10
+    np.testing.assert_allclose(model.network.parameters(), best.network.parameters(), atol=1e-9)
+
+
+def test_a_validation_table_needs_a_recipe_and_the_same_columns():
+    with pytest.raises(InputError, match="for a recipe"):
+        gates.train("xor", validation="xor")
+    with pytest.raises(InputError, match="column names"):
+        gates.train("xor", recipe=Recipe(), validation="full-adder")

@@ -1,7 +1,7 @@
 """The last resort: networks that are written down, not learned. They are memory, and say so.
 
 Networks here take 0/1 inputs and end in sums whose sign is the bit. Every unit that is added has
-small integer weights, so it is exactly 0 or 1 in any floating-point runtime.
+small whole weights, so its value is exact in any floating-point runtime.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
-from gates.arrays import DONT_CARE, Bits, Cells, Indices, all_rows, numbers_of
+from gates.arrays import DONT_CARE, Bits, Cells, Indices, Mask, all_rows, numbers_of
 from gates.backends.numpy.forward import forward
 from gates.driver import Result, Run
 from gates.limits import MAX_COMPLETE_INPUTS
@@ -58,43 +58,53 @@ def complete(unfinished: Result, plan: Plan, row_count: int, goal: Goal, run: Ru
 
 def plans(network: Network, wrong: Indices, rows: Bits, cells: Cells) -> list[Plan]:
     """Ways to be right on every row, given a learned network and the rows that it gets `wrong`."""
-    # Patches pass through every layer, so on a deep network many of them cost more than no network.
-    common = (cells == 1).sum(axis=0) > (cells == 0).sum(axis=0)
-    constant = Network(
-        (
-            _layer(np.zeros((rows.shape[1], 1)), [0], "relu"),
-            _layer(np.zeros((1, len(common))), np.where(common, 1, -1), "identity"),
-        )
-    )
+    common = commoner_values(cells)
     uncommon = np.flatnonzero((cells == ~common).any(axis=1))
     found = [
         patching(network, rows, cells, wrong, len(wrong)),
-        patching(constant, rows, cells, uncommon, len(rows)),
+        # A large network that got little right is not worth its parameters.
+        patching(constant(rows.shape[1], common), rows, cells, uncommon, len(rows)),
     ]
     if 2 <= rows.shape[1] <= MAX_COMPLETE_INPUTS:
         found.append(_decoding(rows, cells))
     return found
 
 
+def commoner_values(cells: Cells) -> Mask:
+    return np.asarray((cells == 1).sum(axis=0) > (cells == 0).sum(axis=0))
+
+
+def constant(inputs: int, values: Mask) -> Network:
+    idle = _layer(np.zeros((inputs, 1)), [0], "relu")
+    return Network((idle, _layer(np.zeros((1, len(values))), np.where(values, 1, -1), "identity")))
+
+
 def patching(network: Network, rows: Bits, cells: Cells, wrong: Indices, unlearned: int) -> Plan:
-    inputs, *hidden, outputs = network.widths
-    widths = [inputs, *(units + len(wrong) for units in hidden), outputs]
+    inputs, first, *middle, outputs = network.widths
+    carried = min(len(wrong), 2 * outputs)
+    widths = [inputs, first + len(wrong), *(units + carried for units in middle), outputs]
     return Plan(
         count_parameters(widths), unlearned, lambda: _patched(network, rows[wrong], cells[wrong])
     )
 
 
 def _patched(network: Network, rows: Bits, cells: Cells) -> Network:
-    """Add a unit for each row, which fires on that row alone and overrules the rest."""
+    """Add a unit for each row, which fires on that row alone and pushes its outputs right."""
+    signs = np.where(cells == DONT_CARE, 0, 2 * cells - 1)
+    pushes = signs * np.ceil(np.maximum(1 - signs * forward(network, rows), 0))
     first, *middle, last = network.layers
     patches = _matching(rows)
     weights = np.hstack([first.weights, patches.weights])
     layers = [_layer(weights, np.r_[first.biases, patches.biases], "relu")]
     for layer in middle:
-        weights = block_diag(layer.weights, np.eye(len(rows), dtype=np.float32))
-        layers.append(_layer(weights, np.r_[layer.biases, np.zeros(len(rows))], "relu"))
-    signs = np.where(cells == DONT_CARE, 0, 2 * cells - 1)
-    pushes = signs * np.ceil(np.maximum(1 - signs * forward(network, rows), 0))
+        # Later layers carry each patch, or each output's total push up and down if that is less.
+        if len(pushes) > 2 * last.units:
+            carry = np.maximum(np.hstack([pushes, -pushes]), 0)
+            pushes = np.vstack([np.eye(last.units), -np.eye(last.units)])
+        else:
+            carry = np.eye(len(pushes))
+        biases = np.r_[layer.biases, np.zeros(len(pushes))]
+        layers.append(_layer(block_diag(layer.weights, carry), biases, "relu"))
     return Network((*layers, _layer(np.vstack([last.weights, pushes]), last.arrays[1], "identity")))
 
 

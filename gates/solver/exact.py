@@ -11,13 +11,13 @@ def solve_exactly(problem: Problem, goal: Goal, workshop: Workshop) -> Result:
     learned, run = learn(problem, workshop, goal.max_parameters), workshop.run
     if len(learned.wrong):
         return _construct_rest(problem, learned, goal, run)
-    return Result(with_sigmoid(problem.folded(learned.network)), "learned", run.history)
+    return Result(with_sigmoid(problem.decoded(learned.network)), "learned", run.history)
 
 
 def _construct_rest(problem: Problem, learned: Learned, goal: Goal, run: Run) -> Result:
     from gates.solver.construct import complete, plans  # SciPy is slow to import
 
-    network, examples = problem.folded(learned.network), problem.examples
+    network, examples = problem.decoded(learned.network), problem.examples
     outcome = "out-of-time" if run.out_of_time else "stalled"
     cause = "ran out of time" if run.out_of_time else "was getting nowhere"
     note = f"Learning {cause}, with {len(learned.wrong):,} rows to go."

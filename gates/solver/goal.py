@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 TIME_BUDGET = 120.0
+MIN_SAMPLE_ROWS = 20  # for "generalize", which holds some out
 
 
 @dataclass(frozen=True)

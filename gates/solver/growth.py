@@ -13,9 +13,9 @@ from gates.network import Layer, Network
 _HIDDEN_SCALE, _OUTPUT_SCALE, _IDENTITY_NOISE = 1.1, 0.57, 0.1
 
 
-def fresh(widths: Sequence[int], random: np.random.Generator) -> Network:
+def fresh(widths: Sequence[int], random: np.random.Generator, scale: float = 1) -> Network:
     *hidden, last = pairwise(widths)
-    layers = [_unbiased(_drawn(shape, _HIDDEN_SCALE, random), "relu") for shape in hidden]
+    layers = [_unbiased(_drawn(shape, scale * _HIDDEN_SCALE, random), "relu") for shape in hidden]
     return Network((*layers, _unbiased(_drawn(last, _OUTPUT_SCALE, random), "identity")))
 
 

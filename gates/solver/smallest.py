@@ -48,7 +48,7 @@ def solve_smallest(problem: Problem, goal: Goal, workshop: Workshop) -> Result:
     else:
         when = " within the time budget" if run.out_of_time else ""
         note = f"The smallest found{when}, not proved minimal."
-    network = with_sigmoid(problem.folded(found))
+    network = with_sigmoid(problem.decoded(found))
     return Result(network, "learned", run.history, notes=(note,), proved_minimal=proved)
 
 

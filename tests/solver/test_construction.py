@@ -40,7 +40,7 @@ def test_what_is_not_learned_in_time_is_constructed_and_said(table):
     assert_exact_anywhere(model, most_rows=2000)
     assert model.origin.outcome == "constructed"
     assert model.patched_rows > 0
-    assert f"{model.patched_rows:,}" in model.origin.notes[-1]
+    assert f"memorised rather than learned: {model.patched_rows:,}." in model.origin.notes[1]
 
 
 @pytest.mark.parametrize(
