@@ -18,6 +18,9 @@ from .model_file import load_model as load_model
 from .model_file import save_model as save_model
 from .network import Layer as Layer
 from .network import Network as Network
+from .parity import Parity as Parity
+from .parity import check_parity as check_parity
+from .parity import compare_models as compare_models
 from .presets import PRESETS as PRESETS
 from .queries import read_rows as read_rows
 from .queries import standings as standings

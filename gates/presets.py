@@ -108,10 +108,10 @@ def get_preset(name: str) -> Recipe:
     return PRESETS[name].recipe
 
 
-def fit_preset(recipe: Recipe, table: TruthTable, seed: int | None) -> Recipe:
-    """A tutorial's own first weights apply only where they fit and no seed asks for others."""
+def fit_preset(recipe: Recipe, table: TruthTable | None, seed: int | None) -> Recipe:
+    """A tutorial's own first weights apply only to a table they fit, and only with no seed."""
     if recipe.start.name == "given" and not (
-        seed is None and recipe.start.fits(recipe.widths(table))
+        seed is None and table and recipe.start.fits(recipe.widths(table))
     ):
         return replace(recipe, start=Start("glorot"))
     return recipe

@@ -12,7 +12,7 @@ from gates.parity.result import Parity
 from gates.parity.sides import DEFAULT_BACKENDS, Progress, polling, two_backends
 from gates.recipe import Recipe
 from gates.starts import first_network
-from gates.tables import TruthTable, read_table
+from gates.tables import TruthTable, as_table
 from gates.training import choose_recipe
 
 DEFAULT_PRESET = "dl4j-xor"
@@ -37,8 +37,7 @@ def check_parity(
         progress: Called before each step, with the steps done and their total.
         cancel: Once this is set, the check stops with `CancelledError`.
     """
-    if not isinstance(table, TruthTable):
-        table = read_table(table)
+    table = as_table(table)
     if preset is None and recipe is None:
         preset = DEFAULT_PRESET
     recipe = choose_recipe(table, preset, recipe, seed)

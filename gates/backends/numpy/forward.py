@@ -9,7 +9,7 @@ from gates.backends.numpy.activations import ACTIVATIONS
 from gates.blas import one_blas_thread
 from gates.network import Layer, Network
 
-_BLOCK_VALUES = 2**17  # of one layer at a time: few enough to stay in the processor's cache
+_BLOCK_VALUES = 2**15  # of one layer at a time: few enough to stay in the processor's cache
 _MIN_BLOCK_ROWS = 128
 SPARSE_WEIGHTS = 2**18
 

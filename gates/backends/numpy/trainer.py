@@ -35,6 +35,8 @@ class NumpyTrainer(Trainer):
         self._block_gradient = np.empty_like(self._parameters)
         self._gradient_layers = network.with_parameters(self._block_gradient).layers
         self._block_rows = block_rows(network)
+        # Summing columns by a product is ten times as fast as `sum` on a narrow layer.
+        self._ones = np.ones(self._block_rows, network.dtype)
         self._steps = 0
         self._slots = tuple(
             np.full_like(self._parameters, first)
@@ -114,7 +116,7 @@ class NumpyTrainer(Trainer):
             below = traced[index - 1][1] if index else block.inputs
             np.dot(below.T, delta, out=gradient.weights)
             if gradient.biases is not None:
-                np.add.reduce(delta, axis=0, out=gradient.biases)
+                np.dot(self._ones[: len(delta)], delta, out=gradient.biases)
             if index:
                 delta = np.dot(delta, layer.weights.T)
         return float(np.add.reduce(losses, axis=None))
