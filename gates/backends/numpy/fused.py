@@ -1,8 +1,8 @@
 """The compiled kernel, behind the same interface as the plain NumPy code."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -112,10 +112,9 @@ class FusedForward:
                 values[start : start + _PIECE_ROWS] = self._piece(rows[start : start + _PIECE_ROWS])
 
         threads = min(_CORES, len(rows) * len(self._network[0]) // _THREAD_WORK)
-        helpers = []
-        with suppress(RuntimeError):  # a pool takes no work once the main thread has ended
-            for _ in range(threads - 1):
-                helpers.append(_pool(os.getpid()).submit(take_pieces))
+        if not threading.main_thread().is_alive():  # from then on, a pool takes no work
+            threads = 1
+        helpers = [_pool(os.getpid()).submit(take_pieces) for _ in range(threads - 1)]
         take_pieces()
         for helper in helpers:
             if not helper.cancel():
