@@ -23,7 +23,9 @@ class Settings:
     listen: Annotated[str, _option("HOST:PORT", "Port 0 takes any free one.")] = DEFAULT_ADDRESS
     store: Annotated[
         str | None,
-        _option("PATH_OR_URL", "A SQLite file or a database URL; else a file in your data folder."),
+        _option(
+            "PATH_OR_URL", "A SQLite file or a PostgreSQL URL; else a file in your data folder."
+        ),
     ] = None
     metrics_listen: Annotated[
         str | None,
@@ -59,7 +61,7 @@ class Settings:
         int, _option("N", "The largest table to train on: rows × outputs.", min=1, max=MAX_CELLS)
     ] = MAX_CELLS
     max_steps: Annotated[int, _option("N", "The longest recipe.", min=1, max=MAX_STEPS)] = MAX_STEPS
-    max_worker_mib: Annotated[int, _option("MIB", "Memory for one training.", min=256)] = 8192
+    max_worker_mib: Annotated[int, _option("MIB", "Memory for one worker.", min=256)] = 8192
     # The default admits the largest table, packed: 128 MiB of rows and 16 MiB of cells.
     max_message_mib: Annotated[int, _option("MIB", "The largest request.", min=1, max=2047)] = 160
 

@@ -10,6 +10,7 @@ from grpc_reflection.v1alpha import reflection_pb2
 import gates
 from gates.client import Client
 from gates.v1 import gates_pb2 as pb
+from gates.wire.errors import ForbiddenError
 from gates_server.access import is_exposed
 from gates_server.kserve import service as kserve
 from gates_server.server import Server
@@ -127,7 +128,7 @@ def test_the_client_sends_its_token_on_every_kind_of_call(tmp_path, monkeypatch)
         full.train("xor", name="m", progress=print)
         assert full.fetch_model("m").exact
         assert predictor.predict("m", [[0, 1]]).item() == 1
-        with pytest.raises(gates.GatesError, match="may only predict"):
+        with pytest.raises(ForbiddenError, match="may only predict"):
             predictor.fetch_model("m")
         assert not is_let_in(server)
 
