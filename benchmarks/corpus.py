@@ -5,6 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 import gates
 
 
@@ -28,3 +30,7 @@ def corpus_cases() -> list[Case]:
         Case(file.stem, gates.read_table(file), held_out=index % 3 == 2)
         for index, file in enumerate(files)
     ]
+
+
+def random_table(inputs: int) -> gates.TruthTable:
+    return gates.TruthTable.from_arrays(None, np.random.default_rng(0).integers(0, 2, 1 << inputs))

@@ -2,30 +2,16 @@
 
 import io
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 
 import gates
+from benchmarks.corpus import random_table
+from benchmarks.report import best_seconds
 from gates.arrays import as_text
-
-REPEATS = 3
-
-
-def best_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def random_table(inputs: int) -> gates.TruthTable:
-    return gates.TruthTable.from_arrays(None, np.random.default_rng(0).integers(0, 2, 1 << inputs))
 
 
 def files() -> Iterator[tuple[str, str, bytes, gates.TruthTable]]:
@@ -52,7 +38,7 @@ def files() -> Iterator[tuple[str, str, bytes, gates.TruthTable]]:
 
 
 def main() -> None:
-    print(f"| Source | Rows | MB | Seconds, best of {REPEATS} |\n|---|--:|--:|--:|")
+    print("| Source | Rows | MB | Seconds, best of 3 |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         for description, suffix, content, expected in files():
             path = Path(folder, f"table.{suffix}")

@@ -5,7 +5,7 @@ Ours are timed through the whole of `gates.train`; the others' loops get their b
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -15,6 +15,7 @@ import torch
 
 import gates
 from benchmarks.java import run_job
+from benchmarks.report import print_table
 from gates import Recipe, TruthTable
 from gates.arrays import Floats, Indices
 from gates.following import schedule
@@ -119,11 +120,14 @@ def milliseconds_a_step(table: TruthTable, recipe: Recipe) -> dict[str, float]:
 
 def main() -> None:
     header = ["Table", "Recipe", *(f"{name}, ms" for name in RUNNERS), *map(" ÷ ".join, RATIOS)]
-    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    print_table(header, rows())
+
+
+def rows() -> Iterator[list[object]]:
     for source, description, recipe in CASES:
         times = milliseconds_a_step(gates.read_table(source), recipe)
         figures = [*times.values(), *(times[slow] / times[fast] for slow, fast in RATIOS)]
-        print(f"| `{source}` | {description} | {' | '.join(f'{x:.3g}' for x in figures)} |")
+        yield [f"`{source}`", description, *figures]
 
 
 if __name__ == "__main__":

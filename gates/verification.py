@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gates.arrays import DONT_CARE, Bits, Floats, as_text
+from gates.arrays import DONT_CARE, Bits, Cells, Floats, as_text
 from gates.backends import DEFAULT_BACKEND, Backend, get_backend
 from gates.backends.protocol import require_capable
 from gates.errors import InputError
@@ -51,20 +51,27 @@ def verify(
     wrong_rows, margin = 0, 0.5
     first_wrong: list[WrongRow] = []
     for block, values in evaluate(network, table, backend):
-        cells, bits = table.cells[block], to_bits(values)
-        undefined = np.isnan(values)
-        wrong = ((bits != cells) | undefined) & (cells != DONT_CARE)
-        if wrong.any():
+        cells = table.cells[block]
+        least = _least_distance(values, cells)
+        margin = min(margin, least if least >= -0.5 else -0.5)
+        if not least > 0:  # or NaN
+            bits = to_bits(values)
+            wrong = ((bits != cells) | np.isnan(values)) & (cells != DONT_CARE)
             places = np.flatnonzero(wrong.any(axis=1))
             wrong_rows += len(places)
             listed = places[: LISTED_WRONG_ROWS - len(first_wrong)]
             texts = (as_text(part[listed]) for part in (table.rows[block], cells, bits))
             first_wrong += map(WrongRow, *texts)
-        distances = np.where(cells == DONT_CARE, 0.5, (values - 0.5) * (2 * cells - 1))
-        least = float(distances.min())
-        margin = min(margin, least if least >= -0.5 else -0.5)
         poll()
     return Verification(wrong_rows, tuple(first_wrong), margin)
+
+
+def _least_distance(values: Floats, cells: Cells) -> float:
+    """From 0.5, towards the right bit."""
+    distances = values - 0.5
+    distances *= 2 * cells - 1
+    np.putmask(distances, cells == DONT_CARE, 0.5)
+    return float(distances.min())
 
 
 def evaluate(

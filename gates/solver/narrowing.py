@@ -22,10 +22,8 @@ _MAX_LEVENBERG_PARAMETERS = 700
 _MAX_LEVENBERG_WORK = 2**31  # cells that fall short × parameters²
 _QUICK_LEVENBERG_WORK = 2**24  # below this, a first descent by Adam would save nothing
 _DECAYING_HINGE = Loss("squared-hinge", "sum", l2=1e-3)  # saturated units cannot be retrained
-RATE = 0.03
-STEPS = 3000
-STAGES = 6
-ATT = 4
+_RATE, _STEPS = 0.03, 3000
+_FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 60  # at one width
 
 
 def narrowest(problem: Problem, workshop: Workshop, max_parameters: int) -> Network | None:
@@ -98,10 +96,10 @@ class _Search:
             shrink = self._random.uniform(0.3, 1) if attempt else 1
             yield Tanh(shrink * pruned.hidden, shrink * pruned.output)
 
-    def fit(self, network: Tanh, stages: int | None = None) -> Tanh | None:
+    def fit(self, network: Tanh, stages: int = 6) -> Tanh | None:
         short_cells, rows = self._cell_count, np.arange(len(self._problem.examples))
         if short_cells * network.size**2 > _QUICK_LEVENBERG_WORK:
-            network, margins = self._descend(network, stages or STAGES)
+            network, margins = self._descend(network, stages)
             if margins.min() >= network.required_margin():
                 return network
             short_cells = int((margins < 1).sum())
@@ -114,7 +112,7 @@ class _Search:
         return levenberg.fit(network, self._inputs(rows), self._signs(rows), self._workshop.run)
 
     def _descend(self, network: Tanh, stages: int) -> tuple[Tanh, Floats]:
-        examples, steps, rate = self._problem.examples, STEPS, RATE
+        examples, steps, rate = self._problem.examples, _STEPS, _RATE
         with Learner(_as_network(network), examples, self._workshop, _DECAYING_HINGE) as learner:
             for _ in range(stages):
                 before = learner.loss
@@ -128,7 +126,7 @@ class _Search:
         ), learner.margins
 
     def _attempts(self, parameters: int, cells: int) -> int:
-        return max(ATT, min(60, 2**21 // (parameters * cells)))
+        return max(_FEWEST_ATTEMPTS, min(_MOST_ATTEMPTS, 2**21 // (parameters * cells)))
 
     def _size(self, units: int) -> int:
         return count_parameters([self._problem.inputs, units, self._problem.outputs])
