@@ -16,7 +16,7 @@ def seconds_for(table: str, folder: Path) -> dict[str, float]:
         "verify": lambda: gates.verify(model.network, model.table),
         "save": lambda: gates.save_model(model, stored),
         "load": lambda: gates.load_model(stored),
-        "explain, as a page": lambda: gates.explain_model(model).html(),
+        "explain, as a page": lambda: gates.explain_model(model).to_html(),
     }
     for name, format in FORMATS.items():
         file = folder / f"Model{format.suffix}"

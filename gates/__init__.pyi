@@ -1,6 +1,7 @@
 from .client import Client as Client
 from .compare import Comparison as Comparison
 from .compare import compare_recipes as compare_recipes
+from .connection import Credentials as Credentials
 from .driver import Progress as Progress
 from .errors import CancelledError as CancelledError
 from .errors import GatesError as GatesError

@@ -8,8 +8,8 @@ import typer
 import gates
 
 TABLE_HELP = (
-    "A file, - for standard input, a gate (xor), a family (adder:4), an output column (0110, "
-    "or x110 to open with a don't-care), hex (0xE8) or an expression ('a & !b')."
+    "A file, - for standard input, a gate (xor), a family (adder:4), an output column (01-0), "
+    "hex (0xE8) or an expression ('a & !b')."
 )
 
 TableSource = Annotated[str, typer.Argument(metavar="TABLE", help=TABLE_HELP)]

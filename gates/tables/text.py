@@ -1,11 +1,16 @@
 """A file's bytes as text, with one kind of line ending and a bounded number of lines."""
 
+import logging
+
 from gates.errors import InputError
 from gates.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit
 
 MAX_LINES = 4 * MAX_ROWS  # room for blank lines, comments and wrapped rows
 
 ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how workbooks begin
+
+# It warns of an empty file, which gets a message of our own.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def is_workbook(content: str | bytes) -> bool:
