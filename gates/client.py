@@ -23,7 +23,7 @@ from gates.queries import Query, parse_rows, read_rows
 from gates.recipe import Recipe
 from gates.scoring import Score
 from gates.summary import ModelInfo, TableInfo
-from gates.tables import ReadingOptions, TruthTable, read_table
+from gates.tables import ReadingOptions, TruthTable, as_table
 from gates.tables.options import ReadingKeywords
 from gates.tables.read import opened
 from gates.v1 import gates_pb2 as pb
@@ -91,8 +91,8 @@ class Client:
         If `progress` raises, the training is cancelled.
         """
         if (validation := options.get("validation")) is not None:
-            options["validation"] = _as_table(validation)
-        request = train_request(name, _as_table(table), request_id, options)
+            options["validation"] = as_table(validation)
+        request = train_request(name, as_table(table), request_id, options)
         with self._calling():
             if progress is None:
                 return from_message(ModelInfo, self._stub.Train(request, self.timeout).model)
@@ -155,7 +155,7 @@ class Client:
         backend: str | None = None,
     ) -> Score:
         """As `gates.score`, for a stored model."""
-        message = table_message(_as_table(table))
+        message = table_message(as_table(table))
         request = build(pb.ScoreRequest, name=name, version=version, table=message, backend=backend)
         with self._calling():
             return from_message(Score, self._stub.Score(request, self.timeout))
@@ -171,7 +171,7 @@ class Client:
     ) -> Parity:
         """As `gates.parity.check_parity`, on the server's backends."""
         return self._parity(
-            table=table_message(_as_table(table)),
+            table=table_message(as_table(table)),
             backends=backends,
             preset=preset,
             recipe=recipe and recipe_message(recipe),
@@ -195,7 +195,7 @@ class Client:
         return self._parity(models=models, backends=backends, tolerance=tolerance)
 
     def describe_table(self, table: TruthTable | PathLike) -> TableInfo:
-        request = pb.DescribeTableRequest(table=table_message(_as_table(table)))
+        request = pb.DescribeTableRequest(table=table_message(as_table(table)))
         with self._calling():
             return from_message(TableInfo, self._stub.DescribeTable(request, self.timeout).table)
 
@@ -310,10 +310,6 @@ class Client:
             yield
         except grpc.RpcError as failure:
             raise error_of(failure, self.address) from None
-
-
-def _as_table(table: TruthTable | PathLike) -> TruthTable:
-    return table if isinstance(table, TruthTable) else read_table(table)
 
 
 def _in_one_request(query: Query, values: bool) -> dict[str, Any] | None:

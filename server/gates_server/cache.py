@@ -3,13 +3,12 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from gates.model import Model
-from gates.network import Network
+from gates.wire.errors import NotFoundError
 from gates_server.prepared import Forward, Promises
 
 _BYTES_AROUND_A_MODEL = 4096
@@ -23,29 +22,20 @@ class Key(NamedTuple):
     stamp: int  # a store restored from a backup may give a version's number to another model
 
 
-@dataclass(slots=True)
 class Served:
     """What predicting needs of a version. Its table, which may be far larger, is left out."""
 
-    version: int
-    network: Network
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
-    parameter_count: int
-    stamp: int = 0  # as in `Key`
-    forward: Forward = field(init=False)
-    promises: Promises | None = None  # until a caller first needs them
-    lock: threading.Lock = field(default_factory=threading.Lock)  # held while they are made
-
-    def __post_init__(self) -> None:
-        self.forward = Forward(self.network)
+    def __init__(self, version: int, model: Model) -> None:
+        self.version, self.network = version, model.network
+        self.inputs, self.outputs = model.inputs, model.outputs
+        self.parameter_count = model.parameter_count
+        self.forward, self.promises = Forward(model.network), Promises(model.table)
 
     @property
     def size(self) -> int:
         names = sum(_BYTES_AROUND_A_NAME + len(name) for name in self.inputs + self.outputs)
         weights = self.parameter_count * self.network.dtype.itemsize
-        prepared = self.forward.size + (self.promises.size if self.promises else 0)
-        return _BYTES_AROUND_A_MODEL + names + weights + prepared
+        return _BYTES_AROUND_A_MODEL + names + weights + self.forward.size + self.promises.size
 
 
 class ModelCache:
@@ -86,20 +76,11 @@ class ModelCache:
             meanings[name, version] = key, now + self._refresh_seconds
         with self._lock:
             served = self._loaded.get(key)
-        return served or self._load_once(key)
-
-    def add_promises(
-        self, name: str, served: Served, load: Callable[[str, int], Model]
-    ) -> Promises:
-        """Give a served model what its table promised, and count those bytes too."""
-        key = Key(name, served.version, served.stamp)
-        with served.lock:
-            if not served.promises:
-                served.promises = Promises(load(name, served.version).table)
-                with self._lock:
-                    if key in self._loaded:
-                        self._loaded[key] = served
-            return served.promises
+        try:
+            return served or self._load_once(key)
+        except NotFoundError:  # deleted just now, so a bare name may mean another version
+            meanings.pop((name, version), None)
+            return self._load_once(self._resolve(name, version))
 
     def forget_meanings(self) -> None:
         """Call this after a write. A look-up that began before it fills only the old dict."""

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 
-from gates.errors import InputError
-from gates.model import Model
-from gates.model_file import decode_model
 from gates.v1 import gates_pb2 as pb
-from gates.wire.errors import NotFoundError, StoreError
 from gates_server.cache import Key, ModelCache, Served
 from gates_server.keys import check_name, check_reference
 from gates_server.settings import MIB, Settings
 from gates_server.store import Entry, NewVersion, Store
-from gates_server.workers.jobs import Packed
+from gates_server.workers.jobs import Packed, Stored
 
 _ENTRIES_AT_ONCE = 101  # a default page, and one to learn whether it is the last
 
@@ -71,22 +67,10 @@ class Catalog:
         return self._key(name, version).version
 
     def served(self, name: str, version: int | None) -> Served:
-        try:
-            return self.cache.get(name, version)
-        except NotFoundError:  # the version that a bare name meant may have only just gone
-            self.cache.forget_meanings()
-            return self.cache.get(name, version)
+        return self.cache.get(name, version)
 
-    def read_file(self, name: str, version: int) -> bytes:
-        return self._store.read_file(name, version)
-
-    def load(self, name: str, version: int) -> Model:
-        """The whole model, with its table, straight from the store."""
-        file = self.read_file(name, version)
-        try:
-            return decode_model(file)
-        except InputError as error:  # no fault of the request's
-            raise StoreError(f"cannot load {name}@{version}: {error}") from None
+    def stored(self, name: str, version: int) -> Stored:
+        return Stored(name, version, self._store.read_file(name, version))
 
     def _key(self, name: str, version: int | None) -> Key:
         check_reference(name, version)
@@ -94,15 +78,7 @@ class Catalog:
         return Key(name, entry.version, hash(entry.summary))  # which holds the time it was made
 
     def _serve(self, key: Key) -> Served:
-        model = self.load(key.name, key.version)
-        return Served(
-            key.version,
-            model.network,
-            model.inputs,
-            model.outputs,
-            model.parameter_count,
-            key.stamp,
-        )
+        return Served(key.version, self.stored(key.name, key.version).load())
 
 
 def _info(entry: Entry) -> pb.ModelInfo:

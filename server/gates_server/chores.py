@@ -3,15 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from gates.arrays import Bits
 from gates.backends import DEFAULT_BACKEND
 from gates.errors import CancelledError, InputError, LimitError
 from gates.export import export_bytes
 from gates.limits import check_limit
-from gates.model import Model
-from gates.model_file import decode_model
 from gates.network import count_parameters
 from gates.parity import DEFAULT_BACKENDS, DEFAULT_PRESET, Parity, check_parity, compare_models
 from gates.scoring import score
@@ -19,30 +17,15 @@ from gates.summary import summarise_table
 from gates.training import choose_recipe
 from gates.v1 import gates_pb2 as pb
 from gates.wire.checks import coverage_message, parity_message, score_message
-from gates.wire.errors import StoreError, blaming
+from gates.wire.errors import blaming
 from gates.wire.fields import to_message
 from gates.wire.prediction import rows_of
 from gates.wire.tables import table_of
 from gates.wire.training import field_at_fault, recipe_in
-from gates_server.workers.jobs import Limits
+from gates_server.workers.jobs import Limits, Stored
 
 if TYPE_CHECKING:
     from gates_server.workers.child import Caller
-
-
-class Stored(NamedTuple):
-    name: str
-    version: int
-    file: bytes
-
-    def __str__(self) -> str:
-        return f"{self.name}@{self.version}"
-
-    def load(self) -> Model:
-        try:
-            return decode_model(self.file)
-        except InputError as error:  # no fault of the request's
-            raise StoreError(f"cannot load {self}: {error}") from None
 
 
 def describe_table(_: "Caller", message: bytes) -> pb.DescribeTableResponse:

@@ -1,14 +1,11 @@
 """From a PredictRequest to its answer."""
 
 from gates.v1 import gates_pb2 as pb
-from gates.wire.errors import NotFoundError
 from gates.wire.prediction import form_of, is_slow_to_read, most_rows, predict_response, rows_of
-from gates_server.cache import Served
 from gates_server.calls import Ended
 from gates_server.catalog import Catalog
 from gates_server.chores import read_rows
 from gates_server.inference import infer
-from gates_server.prepared import Promises
 from gates_server.slots import Slots
 from gates_server.trainings import Trainings
 
@@ -18,7 +15,8 @@ class Predictions:
         self._catalog, self._in_worker, self._chores = catalog, trainings.in_worker, chores
 
     def run(self, request: pb.PredictRequest, ended: Ended) -> pb.PredictResponse:
-        served, promises = self._served(request.name, request.version or None)
+        served = self._catalog.served(request.name, request.version or None)
+        promises = served.promises
         if row := _one_plain_row(request, len(served.inputs)):
             bits = served.forward.bits(row)
             response = pb.PredictResponse(version=served.version, bits=[bits])
@@ -40,15 +38,6 @@ class Predictions:
             rows = rows_of(request, form, served.inputs, most)
         values = infer(served, rows, request.backend, ended)
         return predict_response(request, served.version, values, promises.guesses(rows))
-
-    def _served(self, name: str, version: int | None) -> tuple[Served, Promises]:
-        catalog = self._catalog
-        while not (served := catalog.served(name, version)).promises:
-            try:
-                return served, catalog.cache.add_promises(name, served, catalog.load)
-            except NotFoundError:  # deleted just now, so a bare name may mean another version
-                catalog.cache.drop(name, served.version)
-        return served, served.promises
 
 
 def _one_plain_row(request: pb.PredictRequest, inputs: int) -> str | None:

@@ -46,7 +46,8 @@ class Forward:
 
     def __call__(self, rows: Bits) -> Floats:
         if self._spelled:
-            return self._tabulated.take(np.einsum("ri,i", rows, self._powers), axis=0)
+            numbers: NDArray[np.int32] = np.einsum("ri,i", rows, self._powers)
+            return self._tabulated.take(numbers, axis=0)
         if self._compiled:
             return self._compiled(rows)
         return get_backend().forward(self._network, rows)

@@ -19,7 +19,7 @@ from gates.wire.fields import to_message
 from gates.wire.training import recipe_message
 from gates_server.calls import Ended, rpc
 from gates_server.catalog import Catalog
-from gates_server.chores import Stored, compare, describe_table, export_model, score_model
+from gates_server.chores import compare, describe_table, export_model, score_model
 from gates_server.keys import page_token, place_of
 from gates_server.predictions import Predictions
 from gates_server.settings import MIB
@@ -59,7 +59,7 @@ class GatesService(GatesServiceServicer):
     def Score(self, request: pb.ScoreRequest, context: ServicerContext) -> pb.ScoreResponse:
         version = self._catalog.resolve(request.name, request.version or None)
         with self._chores.take(ended := Ended(context)):
-            stored = self._stored(request.name, version)
+            stored = self._catalog.stored(request.name, version)
             arguments = request.SerializeToString(), stored, self._trainings.limits
             return self._trainings.in_worker(score_model, *arguments, ended=ended)
 
@@ -74,7 +74,7 @@ class GatesService(GatesServiceServicer):
                 for model in request.models
             ]
         with self._trainings.slots.take(ended := Ended(context)):
-            stored = [self._stored(name, version) for name, version in versions]
+            stored = [self._catalog.stored(name, version) for name, version in versions]
             arguments = request.SerializeToString(), stored, self._trainings.limits
             return self._trainings.in_worker(compare, *arguments, ended=ended)
 
@@ -102,7 +102,7 @@ class GatesService(GatesServiceServicer):
         check_limit(len(request.file_stem), MAX_NAME_LENGTH, "characters", "file_stem")
         version = self._catalog.resolve(name, request.version or None)
         with self._chores.take(ended := Ended(context)):
-            file = (stored := self._stored(name, version)).file
+            file = (stored := self._catalog.stored(name, version)).file
             if format != _STORED_FORMAT:
                 stem = request.file_stem or name
                 file = self._trainings.in_worker(export_model, stored, format, stem, ended=ended)
@@ -162,6 +162,3 @@ class GatesService(GatesServiceServicer):
                 for name, preset in PRESETS.items()
             ]
         )
-
-    def _stored(self, name: str, version: int) -> Stored:
-        return Stored(name, version, self._catalog.read_file(name, version))

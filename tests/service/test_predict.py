@@ -215,6 +215,9 @@ def test_a_cached_model_needs_no_query(tmp_path):
         with serving(tmp_path, refresh_seconds=3600) as server, Client(server.address) as client:
             client.train("xor", name="m")
             client.predict("m", ["01"])
+            assert sum("gates_files.content" in statement for statement in statements) == 1
+            with pytest.raises(NotFoundError):
+                client.predict("other", ["01"])
             before = len(statements)
             client.predict("m", ["10"])
             assert len(statements) == before > 0
@@ -228,6 +231,16 @@ def test_a_second_server_on_the_store_catches_up(tmp_path, client):
         assert other.run("m", ["11"]).version == 1
         client.train("xor", name="m")
         wait_for(lambda: other.run("m", ["11"]).version == 2)
+
+
+def test_a_name_whose_version_went_unseen_falls_back(tmp_path, client):
+    client.train("xor", name="m")
+    client.train("and", name="m")
+    with serving(tmp_path, refresh_seconds=3600) as second, Client(second.address) as other:
+        assert other.run("m", ["11"]).version == 2
+        second.catalog.cache._loaded.clear()  # as when other models push it out
+        client.delete_model("m", version=2)
+        assert other.run("m", ["11"]).version == 1
 
 
 def test_the_cache_stays_within_its_bytes(tmp_path):

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from gates.errors import InputError
 from gates.limits import check_limit
 from gates.model import Model
-from gates.model_file import encode_model
+from gates.model_file import decode_model, encode_model
 from gates.solver import TIME_BUDGET
 from gates.summary import summarise_model
 from gates.tables import TruthTable
 from gates.training import choose_recipe, train
 from gates.v1 import gates_pb2 as pb
+from gates.wire.errors import StoreError
 from gates.wire.fields import to_message
 from gates.wire.tables import table_of
 from gates.wire.training import field_at_fault, options_of
@@ -38,6 +39,21 @@ class Packed(NamedTuple):
     columns_digest: bytes
     summary: bytes
     file: bytes
+
+
+class Stored(NamedTuple):
+    name: str
+    version: int
+    file: bytes
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    def load(self) -> Model:
+        try:
+            return decode_model(self.file)
+        except InputError as error:  # no fault of the request's
+            raise StoreError(f"cannot load {self}: {error}") from None
 
 
 def pack(model: Model) -> Packed:
