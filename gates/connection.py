@@ -14,6 +14,8 @@ from gates.tables.text import to_text
 
 _TOKEN = re.compile(r"[!-~]+")
 _TOKEN_RULE = "a token is one word of printable ASCII characters"
+# Left alone, a channel would go on failing for up to two minutes after its server is back.
+_RECONNECT_SOON = ("grpc.max_reconnect_backoff_ms", 1000)
 
 
 class Credentials(TypedDict, total=False):
@@ -41,14 +43,17 @@ def open_channel(address: str, credentials: Credentials) -> grpc.Channel:
     if token is not None and not _TOKEN.fullmatch(token := token.strip()):
         raise InputError(_TOKEN_RULE, "token")
     has_files = any(credentials.get(file) for file in ("ca_cert", "client_cert", "client_key"))
+    is_local = is_loopback(address.rpartition(":")[0])
     if tls is None:
-        tls = has_files or bool(token and not is_loopback(address.rpartition(":")[0]))
+        tls = has_files or bool(token and not is_local)
+    # gRPC would send even a loopback call through `http_proxy`, and its token in the clear.
+    options = [_RECONNECT_SOON, ("grpc.enable_http_proxy", int(not is_local))]
     if tls:
-        channel = grpc.secure_channel(address, _tls(credentials))
+        channel = grpc.secure_channel(address, _tls(credentials), options)
     elif has_files:
         raise InputError("certificates are of no use with TLS turned off", "tls")
     else:
-        channel = grpc.insecure_channel(address)
+        channel = grpc.insecure_channel(address, options)
     return grpc.intercept_channel(channel, _Bearer(token)) if token else channel
 
 

@@ -49,6 +49,7 @@ class ServerOptions:
     ] = None
 
     def connect(self) -> "Client":
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # or it logs what our error says anyway
         from gates.client import Client
         from gates.connection import tokens_in
 

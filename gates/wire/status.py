@@ -1,5 +1,6 @@
 """The one map between errors and gRPC statuses."""
 
+import re
 from typing import NamedTuple
 
 import grpc
@@ -46,6 +47,16 @@ KINDS: dict[type[GatesError], Kind] = {
     ServerError: Kind(StatusCode.INTERNAL, "INTERNAL"),
 }
 
+# gRPC tells these apart only in its message.
+_WHY_NO_ANSWER = {
+    "WRONG_VERSION_NUMBER": "it does not use TLS, and this client does",
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted; is --ca-cert its authority?",
+    "Hostname Verification": "its certificate is for another host name",
+    "Socket closed|Connection reset|Broken pipe": (
+        "it hung up; has it stopped, or does it need TLS (--ca-cert) or another --client-cert?"
+    ),
+}
+
 
 def status_of(error: GatesError) -> grpc.Status:
     kind = next(KINDS[base] for base in type(error).__mro__ if base in KINDS)
@@ -70,7 +81,9 @@ def error_of(failure: grpc.RpcError, address: str) -> GatesError:
         field = info.metadata.get("field")
         message = message.removeprefix(f"{field}: ")
     elif code == StatusCode.UNAVAILABLE:
-        return UnavailableError(f"no answer from {address}; is gates-server running? ({message})")
+        causes = (why for sign, why in _WHY_NO_ANSWER.items() if re.search(sign, message))
+        why = next(causes, "is gates-server running?")
+        return UnavailableError(f"no answer from {address}: {why} ({message})")
     elif code == StatusCode.RESOURCE_EXHAUSTED and "larger than max" in message:
         return LimitError(f"the request is too large for the server at {address} ({message})")
     else:
