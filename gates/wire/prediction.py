@@ -69,6 +69,13 @@ def form_of(request: pb.PredictRequest) -> str:
     return forms[0]
 
 
+def check_row_count(request: pb.PredictRequest, form: str, most: int) -> None:
+    """Refuse too many rows before looking at any. A file's are counted once it is read."""
+    _check_count(
+        request.packed_rows.rows or len(request.rows) + len(request.named_rows), most, form
+    )
+
+
 def is_slow_to_read(request: pb.PredictRequest, form: str) -> bool:
     """Whether it holds a file, or many names to match."""
     named = form == "named_rows" or _has_names(request.rows)
@@ -76,7 +83,7 @@ def is_slow_to_read(request: pb.PredictRequest, form: str) -> bool:
 
 
 def rows_of(request: pb.PredictRequest, form: str, inputs: Sequence[str], most: int) -> Bits:
-    """The request's rows, if there are at most `most`."""
+    """The rows of a request that `check_row_count` has passed."""
     if form == "file":
         file, sheet = request.file, request.sheet or None
         with blaming("file.content", format="file.format", sheet="sheet"):
@@ -87,11 +94,9 @@ def rows_of(request: pb.PredictRequest, form: str, inputs: Sequence[str], most: 
         return rows
     if form == "packed_rows":
         matrix = request.packed_rows
-        _check_count(matrix.rows, most, form)
         if matrix.columns != len(inputs):
             raise InputError(f"each row needs {len(inputs)} inputs, not {matrix.columns}", form)
         return unpack(matrix, form)
-    _check_count(len(getattr(request, form)), most, form)
     if form == "rows":
         texts = request.rows[:]
         return parse_rows(texts, inputs) if _has_names(texts) else as_rows(texts, len(inputs))

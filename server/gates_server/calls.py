@@ -2,7 +2,9 @@
 
 import inspect
 import logging
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -29,6 +31,18 @@ class Ended:
     def check(self) -> None:
         if self.is_set():
             raise CancelledError("the call was cancelled")
+
+
+@contextmanager
+def cancelling_after(seconds: float, context: grpc.ServicerContext) -> Iterator[None]:
+    """For a block that waits on the client, such as a `yield` of a response."""
+    timer = threading.Timer(seconds, context.cancel)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def rpc(handler: Handler) -> Handler:

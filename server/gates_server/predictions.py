@@ -1,7 +1,14 @@
 """From a PredictRequest to its answer."""
 
 from gates.v1 import gates_pb2 as pb
-from gates.wire.prediction import form_of, is_slow_to_read, most_rows, predict_response, rows_of
+from gates.wire.prediction import (
+    check_row_count,
+    form_of,
+    is_slow_to_read,
+    most_rows,
+    predict_response,
+    rows_of,
+)
 from gates_server.calls import Ended
 from gates_server.catalog import Catalog
 from gates_server.chores import read_rows
@@ -30,6 +37,7 @@ class Predictions:
             values=request.include_values,
             guesses=not promises.everywhere,
         )
+        check_row_count(request, form, most)
         if is_slow_to_read(request, form):
             with self._chores.take(ended):
                 message = request.SerializeToString()

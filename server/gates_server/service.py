@@ -17,7 +17,7 @@ from gates.wire.checks import check_parity_request
 from gates.wire.errors import blaming
 from gates.wire.fields import to_message
 from gates.wire.training import recipe_message
-from gates_server.calls import Ended, rpc
+from gates_server.calls import Ended, cancelling_after, rpc
 from gates_server.catalog import Catalog
 from gates_server.chores import compare, describe_table, export_model, score_model
 from gates_server.keys import page_token, place_of
@@ -29,6 +29,7 @@ from gates_server.trainings import Trainings
 _PAGE_SIZE, _MAX_PAGE_SIZE = 100, 1000
 _BYTES_AROUND_A_MESSAGE = 5  # its tag and its length
 _STORED_FORMAT = "gates"
+_SECONDS_FOR_A_PIECE = 60  # or a client that stops reading would keep its slot for ever
 
 
 class GatesService(GatesServiceServicer):
@@ -107,8 +108,10 @@ class GatesService(GatesServiceServicer):
                 stem = request.file_stem or name
                 file = self._trainings.in_worker(export_model, stored, format, stem, ended=ended)
             for start in range(0, len(file), MIB):
-                data = file[start : start + MIB]
-                yield pb.DownloadModelResponse(data=data, total_bytes=len(file), version=version)
+                with cancelling_after(_SECONDS_FOR_A_PIECE, context):
+                    yield pb.DownloadModelResponse(
+                        data=file[start : start + MIB], total_bytes=len(file), version=version
+                    )
 
     @rpc
     def ListModels(

@@ -76,6 +76,12 @@ class Settings:
         float, _option("SECONDS", "How long calls may go on after a signal to stop.", min=0)
     ] = 10
 
+    def __post_init__(self) -> None:
+        # A script's unset variable must not turn off a protection, or choose another store.
+        for name, value in vars(self).items():
+            if value == "":
+                raise InputError(f"--{name.replace('_', '-')} is empty")
+
 
 def split_address(address: str) -> tuple[str, int]:
     parts = re.fullmatch(r"(.+):([0-9]{1,5})", address)

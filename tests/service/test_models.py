@@ -1,17 +1,20 @@
 import sqlite3
 from contextlib import closing
 
+import grpc
 import numpy as np
 import pytest
 
 import gates
 from gates.backends import list_backends
+from gates.client import Client
 from gates.export import export_bytes
 from gates.summary import summarise_table
 from gates.v1 import gates_pb2 as pb
+from gates.v1.gates_pb2_grpc import GatesServiceStub
 from gates.wire.errors import StoreError
 from gates_server.workers.jobs import pack
-from tests.service.support import refusal
+from tests.service.support import refusal, serving
 
 UNTRAINED = gates.Recipe(steps=0)
 
@@ -52,6 +55,22 @@ def test_a_large_model_comes_in_pieces(client, stub):
     pieces = list(stub.DownloadModel(pb.DownloadModelRequest(name="m")))
     assert sum(len(piece.data) for piece in pieces) == pieces[0].total_bytes > 2**22
     assert client.fetch_model("m").parameter_count == info.parameter_count
+
+
+def test_a_download_that_is_not_read_gives_up_its_slot(tmp_path, monkeypatch):
+    monkeypatch.setattr("gates_server.server._MAX_CHORES", 1)
+    monkeypatch.setattr("gates_server.service._SECONDS_FOR_A_PIECE", 1)
+    with (
+        serving(tmp_path) as server,
+        Client(server.address, timeout=20) as client,
+        grpc.insecure_channel(server.address, [("grpc.http2.bdp_probe", 0)]) as small_window,
+    ):
+        client.train("xor", name="m", recipe=gates.Recipe(hidden=(300_000,), steps=0))
+        pieces = GatesServiceStub(small_window).DownloadModel(pb.DownloadModelRequest(name="m"))
+        next(pieces)
+        assert client.describe_table("xor").rows == 4
+        with pytest.raises(grpc.RpcError, match="CANCELLED"):
+            list(pieces)
 
 
 def test_a_download_is_the_librarys_export(client, tmp_path):

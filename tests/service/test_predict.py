@@ -166,6 +166,13 @@ def test_the_limit_leaves_room_for_guesses(client, stub, packed):
     assert 0.99 * 2**22 < stub.Predict(pb.PredictRequest(name="m", **rows)).ByteSize() <= 2**22
 
 
+def test_too_many_rows_are_refused_unread(client, stub, monkeypatch):
+    client.train("xor", name="m")
+    monkeypatch.delattr("gates.wire.prediction._has_names")
+    request = pb.PredictRequest(name="m", rows=["01"] * 2**20)
+    assert refusal(stub.Predict, request)[1:3] == ("LIMIT_EXCEEDED", "rows")
+
+
 def test_the_client_splits_a_large_batch(client):
     random = np.random.default_rng(0)
     table = gates.TruthTable.from_arrays(None, random.integers(0, 2, (8, 1024)))

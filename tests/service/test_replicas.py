@@ -1,5 +1,6 @@
 """Servers that share a store, or lose it."""
 
+import socket
 import sqlite3
 import time
 from contextlib import ExitStack, closing, contextmanager
@@ -7,7 +8,8 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 from gates.client import Client
-from gates.wire.errors import NotFoundError, StoreError
+from gates.errors import UnavailableError
+from gates.wire.errors import DeadlineError, NotFoundError, StoreError
 from tests.service.support import serving
 
 REFRESH = 0.2
@@ -53,6 +55,19 @@ def test_a_restored_backup_may_reuse_a_number(tmp_path):
         backup.backup(store)
         assert client.train("and", name="m").version == 1
         assert client.predict("m", ["11"]).item() == 1
+
+
+@pytest.mark.full
+def test_a_client_keeps_looking_for_a_server_that_went():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        Client(f"127.0.0.1:{listener.getsockname()[1]}", timeout=0.1) as client,
+    ):
+        with pytest.raises((DeadlineError, UnavailableError)):
+            client.list_presets()
+        listener.settimeout(3)  # by gRPC's own default, the last waits would be 4 s and more
+        for _ in range(6):
+            listener.accept()[0].close()
 
 
 @pytest.mark.full

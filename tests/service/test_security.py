@@ -1,5 +1,7 @@
 import logging
 import os
+import select
+import socket
 from pathlib import Path
 
 import grpc
@@ -9,8 +11,9 @@ from grpc_reflection.v1alpha import reflection_pb2
 
 import gates
 from gates.client import Client
+from gates.errors import UnavailableError
 from gates.v1 import gates_pb2 as pb
-from gates.wire.errors import ForbiddenError
+from gates.wire.errors import AccessError, ForbiddenError
 from gates_server.access import is_exposed
 from gates_server.kserve import service as kserve
 from gates_server.server import Server
@@ -130,7 +133,37 @@ def test_the_client_sends_its_token_on_every_kind_of_call(tmp_path, monkeypatch)
         assert predictor.predict("m", [[0, 1]]).item() == 1
         with pytest.raises(ForbiddenError, match="may only predict"):
             predictor.fetch_model("m")
-        assert not is_let_in(server)
+
+
+@pytest.mark.parametrize(
+    ("token", "error", "cause"),
+    [
+        (None, AccessError, "needs a bearer token"),
+        (f"not-{FULL}", AccessError, "does not know the token"),
+        (PREDICTOR, ForbiddenError, "may only predict"),
+    ],
+)
+def test_a_refused_token_is_an_error_of_its_own(tmp_path, tokens, token, error, cause):
+    with serving(tmp_path, **tokens) as server, Client(server.address, token=token) as client:
+        for call in (client.delete_model, client.fetch_model):
+            with pytest.raises(gates.GatesError, match=cause) as caught:
+                call("m")
+            assert type(caught.value) is error
+
+
+def test_a_token_for_this_machine_goes_through_no_proxy(tmp_path, tokens, monkeypatch):
+    with serving(tmp_path, **tokens) as server, socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_grpc_proxy", "gates.invalid")
+        with Client(server.address, token=FULL, timeout=10) as client:
+            assert client.list_presets()
+        assert select.select([proxy], [], [], 0)[0] == []
+
+
+@pytest.mark.parametrize("name", ["token_file", "tls_client_ca", "store"])
+def test_an_empty_setting_is_not_taken_for_none(name):
+    with pytest.raises(gates.InputError, match=f"--{name.replace('_', '-')} is empty"):
+        Settings(**{name: ""})
 
 
 def test_a_token_leaves_the_machine_only_over_tls(monkeypatch):
@@ -172,6 +205,24 @@ def test_client_certificates_must_come_from_the_authority(tmp_path, authority, t
         assert not is_let_in(server, **showing(Authority(tmp_path, "stranger")))
         assert not is_let_in(server, ca_cert=authority.certificate)
         assert not is_let_in(server)
+
+
+def test_a_tls_mismatch_is_named(cli, tmp_path, server, authority, tls):
+    def why(address, **credentials):
+        with Client(address, **credentials) as client, pytest.raises(UnavailableError) as caught:
+            client.list_presets()
+        return str(caught.value)
+
+    trust, stranger = authority.certificate, Authority(tmp_path, "stranger").certificate
+    assert "does not use TLS" in why(server.address, ca_cert=trust)
+    with serving(tmp_path, **tls) as secure:
+        assert "need TLS" in why(secure.address)
+        assert "host name" in why(secure.address.replace("127.0.0.1", "localhost"), ca_cert=trust)
+        refused = cli("models", "--server", secure.address, "--ca-cert", stranger, status=2)
+        [line] = refused.stderr.splitlines()
+        assert "not trusted" in line
+    with serving(tmp_path, **tls, tls_client_ca=trust) as mutual:
+        assert "--client-cert" in why(mutual.address, ca_cert=trust)
 
 
 def test_a_renewed_certificate_is_picked_up(tmp_path, authority, tls):

@@ -157,11 +157,14 @@ def test_another_kind_of_file_is_refused_untouched(tmp_path):
     ("url", "cause"),
     [
         ("oracle://user:secret@/gates", "must begin with postgresql://"),
+        ("dbname=gates password=secret", "as a URL"),
+        ("postgresql:/user:secret@/gates", "as a URL"),
         ("postgresql://user:top@secret@/gates", "%40"),
         ("postgres://user:secret@/gates?password=secret&host={}", "cannot open postgresql://user"),
     ],
 )
-def test_a_password_stays_out_of_errors(tmp_path, url, cause):
+def test_a_password_stays_out_of_errors(tmp_path, monkeypatch, url, cause):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(GatesError, match=cause) as caught:
         Store(url.format(tmp_path))
     assert "secret" not in str(caught.value)

@@ -1,5 +1,6 @@
 """Opening the database. All that is particular to one kind of database is here."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ _POSTGRES_DEFAULTS = {
     "keepalives_interval": "2",
     "keepalives_count": "3",
 }
+# libpq's `host=… password=…`, or a mistyped URL, must not become the name of a new SQLite file.
+_MEANT_FOR_POSTGRES = re.compile(r"\s*(\w+\s*=|postgres(ql)?:)")
 
 
 def open_database(location: str | None) -> Engine:
@@ -62,6 +65,8 @@ def cause_of(error: Exception) -> str:
 def _url_of(location: str | None) -> URL:
     location = location or str(platformdirs.user_data_path("gates", False) / "store.sqlite")
     if "://" not in location:
+        if _MEANT_FOR_POSTGRES.match(location):
+            raise InputError("give PostgreSQL as a URL: postgresql://USER@HOST/DATABASE", "store")
         return URL.create("sqlite", database=str(Path(location).expanduser().resolve()))
     try:
         url = make_url(location)
