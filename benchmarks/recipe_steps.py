@@ -1,7 +1,7 @@
 """What one step of a recipe costs on each backend, in plain Java, and in eager PyTorch.
 
 All four take the same steps from the same weights, which is checked before anything is timed.
-Ours are timed through the whole of `gates.train`; the others' loops get their batches ready-made.
+Ours are timed through `gates.train`, verification too; the others' loops get ready-made batches.
 """
 
 import time

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -70,7 +70,7 @@ class Run:
         progress: Callable[[Progress], object] | None = None,
         cancel: Flag | None = None,
     ) -> None:
-        self.steps = 0
+        self.steps, self.cut_short = 0, False
         self.time_budget = math.inf if time_budget is None else time_budget
         self._progress, self._cancel = progress, cancel
         self._started, self._reported = time.monotonic(), -math.inf
@@ -83,7 +83,21 @@ class Run:
 
     @property
     def out_of_time(self) -> bool:
-        return self.seconds >= self.time_budget
+        return self.has_spent(1)
+
+    def has_spent(self, share: float) -> bool:
+        """Whether so much of the budget is gone. If so, the clock has had a say in the result."""
+        spent = self.seconds >= share * self.time_budget
+        self.cut_short |= spent
+        return spent
+
+    def started(self, open_trainer: Callable[[], Trainer]) -> Trainer:
+        """Open a trainer. The first may compile a kernel or start a JVM, so it is off the clock."""
+        before = time.monotonic()
+        trainer = open_trainer()
+        if not self.steps:
+            self._started += time.monotonic() - before
+        return trainer
 
     @property
     def history(self) -> History:
@@ -126,12 +140,13 @@ class Run:
         return np.concatenate(losses)
 
     def margins(self, trainer: Trainer, rows: Indices, parameters: int) -> Floats:
-        """`trainer.margins`, in calls short enough to cancel between."""
-        size = max(1, _MAX_CALL_WORK // parameters)
-        if len(rows) <= size:
+        if len(rows) * parameters <= _MAX_CALL_WORK:
             return trainer.margins(rows)
-        parts = []
+        return np.concatenate([trainer.margins(piece) for piece in self.pieces(rows, parameters)])
+
+    def pieces(self, rows: Indices, parameters: int) -> Iterator[Indices]:
+        """The rows, so few at a time that a cancel is soon seen."""
+        size = max(1, _MAX_CALL_WORK // parameters)
         for start in range(0, len(rows), size):
-            parts.append(trainer.margins(rows[start : start + size]))
+            yield rows[start : start + size]
             self.report()
-        return np.concatenate(parts)

@@ -26,12 +26,16 @@ def follow_while_improving(
     every, start = np.arange(len(examples)), first_network(recipe, recipe.widths(table))
     least, best_step, best = math.inf, 0, start
 
-    with backend.trainer(start, Loss(recipe.loss.name), recipe.optimizer, examples) as judge:
+    unpenalised = Loss(recipe.loss.name, "sum")
+    with run.started(
+        lambda: backend.trainer(start, unpenalised, recipe.optimizer, examples)
+    ) as judge:
 
         def look(network: Network) -> None:
             nonlocal least, best_step, best
             judge.set_network(network)
-            loss, _ = judge.gradient(every)
+            pieces = run.pieces(every, network.parameter_count)
+            loss = sum(judge.gradient(piece)[0] for piece in pieces) / len(every)
             if loss < least and network.is_finite:
                 least, best_step, best = loss, run.steps, network
 

@@ -39,9 +39,11 @@ def write_file(path: PathLike, data: bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def check_writable(path: PathLike) -> None:
-    """Refuse a hopeless destination before the long work whose result it would lose."""
+def check_writable(path: PathLike, *sources: PathLike | None) -> None:
+    """Before long work, refuse a destination that would lose its result, or one of its sources."""
     target = Path(path).resolve()
+    if target.exists() and target in (Path(source).resolve() for source in sources if source):
+        raise InputError(f"will not write over {path}, which is being read")
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     if not (target.parent.is_dir() and os.access(target.parent, os.W_OK)):

@@ -64,7 +64,7 @@ def follow(
 def _attempt(
     recipe: Recipe, table: TruthTable, backend: Backend, run: Run, watch: Watcher | None
 ) -> Result:
-    with open_trainer(recipe, table, backend) as trainer:
+    with run.started(lambda: open_trainer(recipe, table, backend)) as trainer:
         start = trainer.get_network()
         run.report(total_steps=recipe.steps, layers=tuple(start.widths))
         parts = []
@@ -74,7 +74,9 @@ def _attempt(
             if run.out_of_time or not np.isfinite(parts[-1]).all():
                 break
             run.report(loss=float(parts[-1][-1]))
-        last_loss, _ = trainer.gradient(np.arange(len(table)))
+        # Like every other entry, the last is the loss of one batch.
+        size = min(recipe.batch_size or len(table), len(table))
+        last_loss, _ = trainer.gradient(np.arange(size) * len(table) // size)
         losses = np.concatenate([*parts, [last_loss]])
         outcome = "completed" if run.steps == recipe.steps else "out-of-time"
         return Result(trainer.get_network(), outcome, History(np.arange(len(losses)), losses))

@@ -42,6 +42,7 @@ class Origin:
     seconds: float = 0.0
     patched_rows: int = 0
     notes: tuple[str, ...] = ()  # what the user should know, a sentence each
+    cut_short: bool = False  # by the time budget, so another run may give other weights
     aim: str = "exact"  # or "smallest" or "generalize"
     proved_minimal: bool | None = None  # set where the aim was "smallest"
     estimate: Estimate | None = None  # set where the aim was "generalize"

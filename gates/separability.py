@@ -5,6 +5,7 @@ Linear programs in floating point only suggest an answer. Each is checked in who
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,8 @@ from scipy.optimize import linprog
 from gates.arrays import DONT_CARE, Bits, Cells, Floats, Indices
 
 _FIRST_ROWS = 64  # of the program, besides a few for each input
+
+Clock = Callable[[], float]  # the seconds that are left
 
 
 @dataclass(frozen=True)
@@ -38,20 +41,27 @@ class Conflict:
     counts: tuple[int, ...]
 
 
-def separate(rows: Bits, cells: Cells, seconds: float = math.inf) -> Threshold | Conflict | None:
+def separate(
+    rows: Bits, cells: Cells, seconds: float = math.inf, poll: Callable[[], object] = lambda: None
+) -> Threshold | Conflict | None:
     """Decide one output, from rows [N, inputs] and its cells [N], which may be don't-cares.
 
     The weights are small: those of least total size, wherever these are whole numbers. A conflict
     has at most `inputs + 2` rows. None means undecided: `seconds` ran out, or the weights are
-    beyond what floating point can find. It is never a guess.
+    beyond what floating point can find. It is never a guess. `poll` may raise to stop it.
     """
     deadline = time.monotonic() + seconds
+
+    def time_left() -> float:
+        poll()
+        return max(deadline - time.monotonic(), 0)
+
     cells = np.ascontiguousarray(cells)
     if not ((cells == 0).any() and (cells == 1).any()):
         return Threshold((0,) * rows.shape[1], int(not (cells == 1).any()))
     if len(rows) == 1 << rows.shape[1] and (answer := _by_neighbours(rows, cells)):
         return answer
-    return _by_programs(rows, cells, deadline)
+    return _by_programs(rows, cells, time_left)
 
 
 def _by_neighbours(rows: Bits, cells: Cells) -> Threshold | Conflict | None:
@@ -74,13 +84,13 @@ def _by_neighbours(rows: Bits, cells: Cells) -> Threshold | Conflict | None:
     return _as_threshold(rows, cells, directions)
 
 
-def _by_programs(rows: Bits, cells: Cells, deadline: float) -> Threshold | Conflict | None:
+def _by_programs(rows: Bits, cells: Cells, time_left: Clock) -> Threshold | Conflict | None:
     """Solve for a few rows, add those that the solution gets most wrong, and solve again."""
     specified = np.flatnonzero(cells != DONT_CARE)
     inputs = rows.shape[1]
     first = min(len(specified), _FIRST_ROWS + 3 * inputs)
     chosen = np.sort(np.random.default_rng(0).choice(specified, first, replace=False))
-    while time.monotonic() < deadline:
+    while time_left():
         signed = _signed(rows[chosen], cells[chosen])
         # Each weight is a difference of two parts that are not negative, so that its size is a sum.
         program = linprog(
@@ -88,10 +98,10 @@ def _by_programs(rows: Bits, cells: Cells, deadline: float) -> Threshold | Confl
             A_ub=-np.hstack([signed[:, :-1], -signed[:, :-1], signed[:, -1:]]),
             b_ub=-np.ones(len(chosen)) / 2,
             bounds=[(0, None)] * (2 * inputs) + [(None, None)],
-            options=_options(deadline),
+            options=_options(time_left),
         )
         if program.x is None:
-            return _find_conflict(rows, cells, chosen, deadline)
+            return _find_conflict(rows, cells, chosen, time_left)
         weights, bias = program.x[:inputs] - program.x[inputs:-1], program.x[-1]
         margins = ((_sums(rows, weights) + bias) * (2 * cells - 1))[specified]
         short = np.flatnonzero(margins < 0.5 - 1e-4)
@@ -112,29 +122,29 @@ def _rounded(rows: Bits, cells: Cells, weights: Floats) -> Threshold | None:
     return None
 
 
-def _find_conflict(rows: Bits, cells: Cells, chosen: Indices, deadline: float) -> Conflict | None:
+def _find_conflict(rows: Bits, cells: Cells, chosen: Indices, time_left: Clock) -> Conflict | None:
     """Farkas' lemma: where no weights exist, some mixture of the signed rows is zero."""
     signed = _signed(rows[chosen], cells[chosen])
     program = linprog(
         np.zeros(len(chosen)),
         A_eq=np.vstack([signed.T, np.ones(len(chosen))]),
         b_eq=np.r_[np.zeros(signed.shape[1]), 1],
-        options=_options(deadline),
+        options=_options(time_left),
     )
     if program.x is None:
         return None
     # The solution is a vertex, so its rows cancel in one way only.
     used = np.flatnonzero(program.x > 1e-12)
-    counts = _null_vector(signed[used].T, deadline)
+    counts = _null_vector(signed[used].T, time_left)
     return _as_conflict(rows, cells, chosen[used], counts) if counts else None
 
 
-def _null_vector(matrix: NDArray[np.int64], deadline: float) -> list[int] | None:
+def _null_vector(matrix: NDArray[np.int64], time_left: Clock) -> list[int] | None:
     """Whole numbers that combine the columns to zero, by Bareiss's fraction-free elimination."""
     work, pivot, rank = matrix.astype(object), 1, matrix.shape[1] - 1
     for k in range(rank):
         candidates = k + np.flatnonzero(work[k:, k])
-        if not len(candidates) or time.monotonic() > deadline:
+        if not len(candidates) or not time_left():
             return None
         work[[k, candidates[0]]] = work[[candidates[0], k]]
         below = work[k + 1 :, k:]
@@ -171,5 +181,5 @@ def _sums(rows: Bits, weights: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(np.einsum("ri,i->r", rows, weights))  # `@` would first copy all the rows
 
 
-def _options(deadline: float) -> Any:
-    return {"presolve": False, "time_limit": max(deadline - time.monotonic(), 0)}
+def _options(time_left: Clock) -> Any:
+    return {"presolve": False, "time_limit": time_left()}

@@ -19,6 +19,7 @@ from gates.solver import MIN_SAMPLE_ROWS, TIME_BUDGET, Goal, solve
 from gates.tables import TruthTable, as_table
 from gates.verification import verify
 
+_BUDGET_NOTE = "The time budget ended the training; a longer one may do better."
 _SAMPLE_NOTE = (
     "The table lists few of its rows. If it is a sample of a larger function, --generalize looks "
     "for the network that does best on the others, and says how far to trust it."
@@ -58,12 +59,8 @@ def train(
         cancel: Once this is set, training stops with `CancelledError`.
     """
     table = as_table(table)
-    if seed is not None:
-        check_seed(seed)
-        seed = int(seed)
-    if time_budget is not None and not 0 < time_budget < math.inf:
-        raise InputError("the time budget must be a number of seconds above 0", "time_budget")
-    check_limit(max_parameters, MAX_PARAMETERS, "parameters", "max_parameters")
+    check_settings(seed, time_budget, max_parameters)
+    seed = None if seed is None else int(seed)
     recipe = choose_recipe(table, preset, recipe, seed)
     aim = choose_aim(smallest, generalize, recipe)
     if validation is not None and not recipe:
@@ -84,9 +81,10 @@ def train(
         seed, run = seed or 0, Run(len(table), time_budget or TIME_BUDGET, progress, cancel)
         result = solve(table, Goal(aim, seed, construct, max_parameters), runner, run)
 
-    notes = result.notes + (
-        (_SAMPLE_NOTE,) if not recipe and aim == "exact" and _is_sample(table) else ()
-    )
+    cut_short = run.cut_short and (not recipe or result.outcome == "out-of-time")
+    notes = [*result.notes, *[_BUDGET_NOTE] * cut_short]
+    if not recipe and aim == "exact" and _is_sample(table):
+        notes.append(_SAMPLE_NOTE)
     run.report(phase="verifying", layers=tuple(result.network.widths))
     verification = verify(result.network, table, poll=run.report)
     origin = Origin(
@@ -98,12 +96,21 @@ def train(
         run.steps,
         run.seconds,
         result.patched_rows,
-        notes,
+        tuple(notes),
+        cut_short,
         aim,
         result.proved_minimal,
         result.estimate,
     )
     return Model(result.network, table, verification, origin, result.history)
+
+
+def check_settings(seed: int | None, time_budget: float | None, max_parameters: int) -> None:
+    if seed is not None:
+        check_seed(seed)
+    if time_budget is not None and not 0 < time_budget < math.inf:
+        raise InputError("the time budget must be a number of seconds above 0", "time_budget")
+    check_limit(max_parameters, MAX_PARAMETERS, "parameters", "max_parameters")
 
 
 def _is_sample(table: TruthTable) -> bool:
@@ -120,7 +127,7 @@ def choose_aim(smallest: bool, generalize: bool, recipe: Recipe | None) -> str:
 
 
 def choose_recipe(
-    table: TruthTable, preset: str | None, recipe: Recipe | None, seed: int | None
+    table: TruthTable | None, preset: str | None, recipe: Recipe | None, seed: int | None
 ) -> Recipe | None:
     """The recipe that these arguments of `train` mean, or None for the solver."""
     if preset is not None and recipe is not None:

@@ -31,6 +31,8 @@ def test_an_inexact_model_exits_with_1_and_lists_its_wrong_rows(cli):
         (["train", "xr"], "did you mean xor?"),
         (["train", "missing.pla"], "missing.pla"),
         (["train", "multiplier:8", "--out", "nowhere/model.gates"], "nowhere/model.gates"),
+        (["train", "xor", "--out", "model.onnx"], "gates export"),
+        (["train", "xor", "and", "--backend", "torch"], "numpy"),
         (["train", "xor", "--backend", "torch"], "numpy"),
         (["predict", __file__, "01"], "not a Gates model file"),
     ],
@@ -40,6 +42,13 @@ def test_bad_input_exits_with_2_and_one_message(cli, args, cause):
     [message] = done.stderr.splitlines()
     assert cause in message
     assert not done.stdout
+
+
+@pytest.mark.parametrize("args", [("train", "--out"), ("parity", "--junit")])
+def test_the_table_is_never_written_over(cli, args):
+    (cli.folder / "xor.txt").write_text("a ^ b")
+    assert "being read" in cli(args[0], "xor.txt", args[1], "./xor.txt", status=2).stderr
+    assert (cli.folder / "xor.txt").read_text() == "a ^ b"
 
 
 def test_a_column_may_begin_with_a_dont_care(cli):
@@ -55,6 +64,7 @@ def test_a_folder_is_trained_table_by_table_and_only_once(cli):
     (cli.folder / "tables").mkdir()
     for name, text in {"and.truth": "1000", "bad.truth": "101", "xor.truth": "0110"}.items():
         (cli.folder / "tables" / name).write_text(text)
+    (cli.folder / "tables" / "README.md").write_text("Three tables.")
     first, bad, last = cli.json("train", "tables", "--out", "models", status=2)["tables"]
     assert (first["exact"], first["skipped"], last["exact"]) == (True, False, True)
     assert "bad.truth" in bad["error"]

@@ -1,4 +1,4 @@
-"""Gates as a user installs it: outside the checkout, with only the dependencies that it declares."""
+"""Gates as a user installs it: outside the checkout, with only its declared dependencies."""
 
 import json
 import re

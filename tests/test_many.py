@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+import threading
 
 import numpy as np
+import psutil
 import pytest
 
 import gates
@@ -70,6 +72,31 @@ def test_a_second_run_skips_only_what_is_done_for_the_same_table(tmp_path):
     assert skipped() == [True, True, False]
     assert gates.load_model(tmp_path / "models" / "or.gates").table == gates.read_table(files[2])
     assert skipped(seed=1) == [False, False, False]
+
+
+def test_what_the_budget_cut_short_is_not_done(tmp_path):
+    [rushed] = gates.train_many(["multiplier:4"], out=tmp_path, time_budget=1e-9)
+    [again] = gates.train_many(["multiplier:4"], out=tmp_path)
+    assert (rushed.origin.cut_short, again.origin.cut_short) == (True, False)
+    assert rushed.patched_rows > again.patched_rows == 0
+
+
+def test_expressions_that_spell_alike_get_files_of_their_own(tmp_path):
+    for expression in ("a&b", "a|b"):
+        gates.train_many([expression], out=tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_cancel_ends_the_workers():
+    cancel = threading.Event()
+    outcomes = train_each(["xor", *["multiplier:10"] * 8], cancel=cancel)
+    assert next(outcomes).result.exact
+    workers = [child for child in psutil.Process().children() if "Loky" in str(child.cmdline())]
+    cancel.set()
+    with pytest.raises(gates.CancelledError):
+        list(outcomes)
+    assert workers
+    assert not any(worker.is_running() for worker in workers)
 
 
 def test_it_works_from_a_script_with_no_main_guard(tmp_path):

@@ -1,15 +1,12 @@
 """How a command takes a network that was made elsewhere."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import gates
 from gates.cli.waiting import waiting
-from gates.errors import InputError
-from gates.files import check_writable
 
 NetworkFile = Annotated[
     str,
@@ -31,9 +28,3 @@ class ImportOptions:
 
         with waiting(f"checking {file} on {len(table):,} rows"):
             return import_model(file, table, logits=self.logits, by_position=self.by_position)
-
-
-def check_destination(target: str, *sources: str) -> None:
-    check_writable(target)
-    if any(Path(target).resolve() == Path(source).resolve() for source in sources):
-        raise InputError(f"will not write over {target}, which is being read")

@@ -1,5 +1,6 @@
 """`gates train` on several tables, or on a folder of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from gates.many import Outcome
 
 _CONNECT_SECONDS = 10
+# Hidden files, Excel's lock files, and the prose that stands beside data.
+_NO_TABLE = re.compile(r"[.~]|(readme|licen[sc]e|notice|notes|changelog)\.(md|txt)$", re.IGNORECASE)
 
 
 def is_folder(source: str) -> bool:
@@ -35,8 +38,7 @@ def expand_folders(sources: Sequence[str]) -> list[str]:
         if not is_folder(source):
             expanded.append(source)
             continue
-        # Hidden files and Excel's lock files are no tables.
-        files = (file for file in Path(source).glob("[!.~]*") if file.is_file())
+        files = (f for f in Path(source).iterdir() if f.is_file() and not _NO_TABLE.match(f.name))
         tables = sorted(str(file) for file in files if file.suffix.lower()[1:] in FORMATS)
         if not tables:
             raise InputError(f"{source} has no table files: none ends in .{', .'.join(FORMATS)}")

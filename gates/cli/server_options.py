@@ -48,6 +48,10 @@ class ServerOptions:
         str | None, _file("--client-key", "GATES_CLIENT_KEY", "That certificate's key.")
     ] = None
 
+    def __post_init__(self) -> None:
+        if self.address == "":  # a script's unset variable must not reach this machine's server
+            raise InputError("--server is empty")
+
     def connect(self) -> "Client":
         os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # or it logs what our error says anyway
         from gates.client import Client

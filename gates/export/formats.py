@@ -46,6 +46,14 @@ def export_model(model: Model, path: PathLike, *, package: str | None = None) ->
     write_file(path, preamble + export_bytes(model, format, Path(path).stem))
 
 
+def check_model_path(path: PathLike) -> None:
+    """A model file may have any name but one that says it is an export."""
+    if Path(path).suffix.lower() in {f.suffix for name, f in FORMATS.items() if name != "gates"}:
+        raise InputError(
+            f"{path} would be a Gates model file: end it in .gates, then `gates export`"
+        )
+
+
 def format_of(path: PathLike) -> str:
     by_suffix = {format.suffix: name for name, format in FORMATS.items()}
     if (suffix := Path(path).suffix.lower()) not in by_suffix:

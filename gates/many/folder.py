@@ -25,11 +25,12 @@ def model_paths(folder: PathLike, sources: Sequence[Source]) -> list[Path]:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {folder}: {error.strerror}", "out") from None
-    labels = [s.digest[:16] if isinstance(s, TruthTable) else os.fspath(s) for s in sources]
-    stems = {label: re.sub(r"[^\w.+-]", "-", Path(label).stem)[:60] for label in labels}
+    labels = [s.digest[:16] if isinstance(s, TruthTable) else str(s) for s in sources]
+    stems = {label: re.sub(r"[^\w.+ -]", "-", Path(label).stem)[:60] for label in labels}
     uses = Counter(stem.casefold() for stem in stems.values())  # as some file systems compare
     for label, stem in stems.items():
-        if uses[stem.casefold()] > 1:
+        # `a&b` and `a|b` must differ even in separate runs; `adder:4` needs no such help.
+        if uses[stem.casefold()] > 1 or stem != Path(label).stem.replace(":", "-"):
             stems[label] += "-" + hashlib.sha256(os.fsencode(label)).hexdigest()[:12]
     return [Path(folder, stems[label] + SUFFIX) for label in labels]
 
@@ -50,7 +51,7 @@ def already_done(path: Path, table: TruthTable, options: Mapping[str, Any]) -> M
         and origin.aim
         == choose_aim(options.get("smallest", False), options.get("generalize", False), recipe)
     )
-    finished = origin.outcome not in ("out-of-time", "stalled")
+    finished = not origin.cut_short and origin.outcome != "stalled"
     allowed = model.parameter_count <= options.get("max_parameters", model.parameter_count) and (
         options.get("construct", True) or not model.patched_rows
     )

@@ -5,6 +5,7 @@ from gates.solver.goal import Goal
 from gates.solver.learn import Learned, learn
 from gates.solver.learner import Workshop
 from gates.solver.problem import Problem, with_sigmoid
+from gates.words import counted
 
 
 def solve_exactly(problem: Problem, goal: Goal, workshop: Workshop) -> Result:
@@ -19,8 +20,10 @@ def _construct_rest(problem: Problem, learned: Learned, goal: Goal, run: Run) ->
 
     network, examples = problem.decoded(learned.network), problem.examples
     outcome = "out-of-time" if run.out_of_time else "stalled"
-    cause = "ran out of time" if run.out_of_time else "was getting nowhere"
-    note = f"Learning {cause}, with {len(learned.wrong):,} rows to go."
+    cause = "stopped" if run.out_of_time else "was getting nowhere"
+    note = (
+        f"Learning {cause}, with {counted(len(learned.wrong), 'row')} wrong or too close to call."
+    )
     unfinished = Result(with_sigmoid(network), outcome, run.history, notes=(note,))
     options = plans(network, learned.wrong, examples.rows, examples.cells)
     plan = min(options, key=lambda plan: plan.parameters)

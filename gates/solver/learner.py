@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from gates.arrays import Floats, Indices
-from gates.backends import Backend, Batches, Examples
+from gates.backends import Backend, Batches, Examples, Trainer
 from gates.backends.protocol import require_capable
 from gates.driver import Run
 from gates.network import Network
@@ -35,6 +35,13 @@ class Workshop:
     run: Run
     random: np.random.Generator
 
+    def trainer(
+        self, network: Network, loss: Loss, optimizer: Optimizer, examples: Examples
+    ) -> Trainer:
+        require_capable(self.backend, network, loss, optimizer)
+        self.run.report(layers=tuple(network.widths))
+        return self.run.started(lambda: self.backend.trainer(network, loss, optimizer, examples))
+
 
 class Learner:
     """`margins`, if they are known from a network that computed the same, save a scan."""
@@ -47,15 +54,13 @@ class Learner:
         loss: Loss = HINGE,
         margins: Floats | None = None,
     ) -> None:
-        require_capable(workshop.backend, network, loss, ADAM)
-        self.trainer = workshop.backend.trainer(network, loss, ADAM, examples)
+        self.trainer = workshop.trainer(network, loss, ADAM, examples)
         self._run, self._random = workshop.run, workshop.random
         self._parameters, self._every = network.parameter_count, np.arange(len(examples))
         self.margins = np.zeros(len(examples), np.float32) if margins is None else margins
         self._remembered = self.margins  # the worst of late, so that rows do not drop out too soon
         self.wrong = self._every  # the rows that are not learned yet
         self.loss = self.first_loss = np.inf  # of the table, late and early in the last stage
-        self._run.report(layers=tuple(network.widths))
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +73,7 @@ class Learner:
 
         `steadiness` multiplies the batches, for a table whose gradient is mostly noise.
         """
-        needy = np.count_nonzero(self.margins < _NEAR)
+        needy = int(np.count_nonzero(self.margins < _NEAR))
         steps = max(steps, needy // (2 * _batch_size(needy, steadiness)))  # at least half an epoch
         rates = rate * annealing(steps)
         while len(rates):
@@ -129,7 +134,8 @@ class Learner:
     def _most_at_risk(self) -> Indices:
         if len(self._every) < 4096:
             return self._every
-        count = max(2 * np.count_nonzero(self._remembered < _NEAR), len(self._every) // 24, 1024)
+        near = int(np.count_nonzero(self._remembered < _NEAR))
+        count = max(2 * near, len(self._every) // 24, 1024)
         if 3 * count > len(self._every):
             return self._every
         return np.flatnonzero(self._remembered <= np.partition(self._remembered, count)[count])

@@ -29,7 +29,7 @@ _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 60  # at one width
 def narrowest(problem: Problem, workshop: Workshop, max_parameters: int) -> Network | None:
     """The narrowest exact network found, on the problem's coded inputs."""
     search = _Search(problem, workshop)
-    best = search.with_tied_weights() or search.first_exact(max_parameters)
+    best = search.with_tied_weights(max_parameters) or search.first_exact(max_parameters)
     if best is None:
         return None
     stride = max(1, best.units // 8)
@@ -52,7 +52,7 @@ class _Search:
         few = len(every) <= _SAMPLED_ROWS
         self._sample = self._inputs(every if few else self._random.choice(every, _SAMPLED_ROWS))
 
-    def with_tied_weights(self) -> Tanh | None:
+    def with_tied_weights(self, max_parameters: int) -> Tanh | None:
         """Symmetric inputs can share a weight, which leaves a far smaller table of counts."""
         rows, cells = self._problem.examples.rows, self._problem.examples.cells
         groups = symmetric_groups(rows, cells)
@@ -65,6 +65,8 @@ class _Search:
         tie[:-1, :-1], tie[-1, -1] = groups / np.sqrt(sizes), 1
         inputs, signs = self._inputs(distinct) @ tie, self._signs(distinct)
         for units in range(FEWEST_UNITS, rows.shape[1] + 1):
+            if self._size(units) > max_parameters:
+                break
             for _ in range(self._attempts(self._size(units), signs.size)):
                 start = self._fresh(len(sizes), units, spread=2)
                 if found := levenberg.fit(start, inputs, signs, self._workshop.run):
@@ -138,7 +140,8 @@ class _Search:
         )
 
     def _inputs(self, rows: Indices) -> Floats:
-        return np.c_[self._problem.examples.inputs(np.float64, rows), np.ones(len(rows))]
+        inputs = self._problem.examples.inputs(np.float64, rows)
+        return np.column_stack([inputs, np.ones(len(rows))])
 
     def _signs(self, rows: Indices) -> Floats:
         cells = self._problem.examples.cells[rows]

@@ -8,7 +8,8 @@ from gates.backends import DEFAULT_BACKEND
 from gates.blas import one_blas_thread
 from gates.driver import Result
 from gates.errors import InputError
-from gates.network import Layer, Network
+from gates.limits import check_limit
+from gates.network import Layer, Network, count_parameters
 from gates.separability import Conflict, Threshold, separate
 from gates.solver.exact import solve_exactly
 from gates.solver.goal import Goal
@@ -29,6 +30,8 @@ def solve_smallest(problem: Problem, goal: Goal, workshop: Workshop) -> Result:
         )
     units, obstacle = _threshold_units(problem, workshop)
     if len(units) == problem.outputs:
+        size = count_parameters([problem.inputs, problem.outputs])
+        check_limit(size, goal.max_parameters, "parameters", "max_parameters")
         note = "Proved minimal: each output is a threshold function, so no hidden layer is needed."
         return Result(
             _perceptron(units), "learned", run.history, notes=(note,), proved_minimal=True
@@ -46,8 +49,7 @@ def solve_smallest(problem: Problem, goal: Goal, workshop: Workshop) -> Result:
     if proved:
         note = "Proved minimal: an output is not linearly separable, so it needs 2 hidden units."
     else:
-        when = " within the time budget" if run.out_of_time else ""
-        note = f"The smallest found{when}, not proved minimal."
+        note = "The smallest found, not proved minimal."
     network = with_sigmoid(problem.decoded(found))
     return Result(network, "learned", run.history, notes=(note,), proved_minimal=proved)
 
@@ -56,10 +58,13 @@ def _threshold_units(
     problem: Problem, workshop: Workshop
 ) -> tuple[list[Threshold], Threshold | Conflict | None]:
     """A unit for each output up to the first that has none, and what stood in the way there."""
-    run, units = workshop.run, []
+    run = workshop.run
+    units: list[Threshold] = []
     for cells in problem.examples.cells.T:
         run.report(phase="searching")
-        answer = separate(problem.examples.rows, cells, (run.time_budget - run.seconds) / 4)
+        answer = separate(
+            problem.examples.rows, cells, (run.time_budget - run.seconds) / 4, run.report
+        )
         if not isinstance(answer, Threshold) or sum(map(abs, answer.weights)) > _EXACT_IN_FLOAT32:
             return units, answer
         units.append(answer)

@@ -46,6 +46,8 @@ def read_table(
     A typed form wins over a file of the same name: `./xor` is the file. `-` is standard input.
     `format` overrides the file's suffix, and keywords override the fields of `options`.
     """
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"{type(source).__name__} is no path or text; see TruthTable.from_arrays")
     options = replace(options, **keywords) if keywords else options
     if isinstance(source, str) and source != STANDARD_INPUT:
         if "\n" in source or (not format and _typed_form(source.strip())):

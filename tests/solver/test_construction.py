@@ -56,7 +56,7 @@ def test_without_construction_the_best_network_is_marked_inexact(options, reason
     assert (model.exact, model.patched_rows) == (False, 0)
     assert model.wrong_rows == wrong.sum()
     assert int(model.verification.first_wrong[0].inputs, 2) == wrong.argmax()
-    assert reason in model.origin.notes[-1]
+    assert reason in model.origin.notes[1]
     assert model.parameter_count <= options.get("max_parameters", np.inf)
 
 

@@ -84,7 +84,12 @@ def test_the_held_out_rows_take_no_part():
 
 
 @pytest.mark.parametrize(
-    ("table", "reason"), [("xor", "no unseen rows"), (random_samples(10, 8), "at least 20 rows")]
+    ("table", "reason"),
+    [
+        ("xor", "no unseen rows"),
+        (random_samples(10, 8), "at least 20 rows"),
+        (sampled(lambda x: 0 * x[0] + DONT_CARE, 40, 30), "at least 20 rows"),
+    ],
 )
 def test_with_nothing_to_generalize_from_or_to_it_says_so(table, reason):
     model = gates.train(table, generalize=True)

@@ -65,6 +65,11 @@ def test_several_outputs_with_dont_cares_share_a_narrow_layer():
     assert smallest("seven-segment").hidden_units <= 4
 
 
+def test_the_parameter_limit_holds():
+    model = gates.train("xor", smallest=True, max_parameters=5)
+    assert (model.parameter_count, model.exact) == (5, False)
+
+
 def test_when_time_runs_out_the_model_is_still_exact():
     model = gates.train("multiplier:6", smallest=True, time_budget=0.3)
     assert (model.exact, model.proved_minimal) == (True, False)

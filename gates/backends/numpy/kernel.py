@@ -110,7 +110,7 @@ def _at_least(lanes: Any, floor: Any) -> Any:
 
 @_inlined
 def _tanh(x: Any) -> Any:
-    """p/q is Lambert's continued fraction for tanh(x/2). Doubling the angle makes it good to 2e-7."""
+    """p/q is Lambert's continued fraction for tanh(x/2); the double angle is good to 4e-7."""
     half = splat(0.5) * _at_least(where_above(x, splat(9), splat(9), x), splat(-9))
     s = half * half
     p = half * (((s + splat(378)) * s + splat(17325)) * s + splat(135135))

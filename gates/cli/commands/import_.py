@@ -4,10 +4,11 @@ import typer
 
 import gates
 from gates.cli.app import FAILED, Json, command
-from gates.cli.import_options import ImportOptions, NetworkFile, check_destination
+from gates.cli.import_options import ImportOptions, NetworkFile
 from gates.cli.model_report import report_json, say_report
 from gates.cli.output import say, say_json
 from gates.cli.table_options import TABLE_HELP, TableOptions
+from gates.files import check_writable
 
 
 @command("import")
@@ -22,7 +23,7 @@ def import_(
 ) -> None:
     """Make a model of your own dense network, and check it on every row."""
     if out:
-        check_destination(out, file, source)
+        check_writable(out, file, source)
     model = importing.read(file, reading.read(source))
     if out:
         gates.save_model(model, out)

@@ -49,7 +49,7 @@ def parity(
 
     names = [name.strip() for name in backends.split(",")] if backends else None
     if junit:
-        check_writable(junit)
+        check_writable(junit, source, other, recipe_options.recipe_file)
     with progress_bar() as update:
         if other or source.lower().endswith(SUFFIX):
             if recipe_options != RecipeOptions() or seed is not None:

@@ -25,12 +25,17 @@ def score(
     say_grid(
         ["", "rows", "wrong rows", "accuracy of cells"],
         (
-            [label, f"{part.rows:,}", f"{part.wrong_rows:,}", _percent(part.accuracy)]
+            [
+                label,
+                f"{part.rows:,}",
+                f"{part.wrong_rows:,}",
+                _percent(part.cells - part.wrong_cells, part.cells),
+            ]
             for label, part in zip(labels, tallies.values(), strict=True)
         ),
     )
 
 
-def _percent(share: float | None) -> str:
+def _percent(right: int, cells: int) -> str:
     # Rounded down, so that 100% means no error at all.
-    return "-" if share is None else f"{int(share * 10_000) / 10_000:.2%}"
+    return f"{10_000 * right // cells / 100:.2f}%" if cells else "-"

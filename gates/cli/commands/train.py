@@ -1,3 +1,4 @@
+import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -60,6 +61,8 @@ def train(
 
     With no preset or recipe, the solver decides everything and the model is exact.
     """
+    from gates.export.formats import check_model_path
+
     if bool(server.address) != bool(name):
         raise InputError("--server and --name go together: a server stores a model under a name")
     options: TrainOptions = {
@@ -71,7 +74,8 @@ def train(
         "construct": construct,
         "time_budget": time_budget,
     }
-    if len(sources) > 1 or scheduler or is_folder(sources[0]) or (out and is_folder(out)):
+    into_folder = out and (out.endswith(("/", os.sep)) or is_folder(out))
+    if len(sources) > 1 or scheduler or is_folder(sources[0]) or into_folder:
         if name:
             raise InputError("--server takes one table at a time, and --out a file")
         options["preset"], options["recipe"] = recipe_options.resolve(None, seed)
@@ -81,7 +85,8 @@ def train(
     table = reading.read(sources[0])
     options["preset"], options["recipe"] = recipe_options.resolve(table, seed)
     if out:
-        check_writable(out)
+        check_writable(out, sources[0], validation, recipe_options.recipe_file)
+        check_model_path(out)
     model: gates.Model | ModelInfo
     if name:
         model = _train_there(table, options, out, server, name)

@@ -4,11 +4,12 @@ import typer
 
 import gates
 from gates.cli.app import FAILED, Json, command
-from gates.cli.import_options import ImportOptions, NetworkFile, check_destination
+from gates.cli.import_options import ImportOptions, NetworkFile
 from gates.cli.model_report import report_json, say_report
 from gates.cli.output import counted, say_json
 from gates.cli.table_options import TableOptions, TableSource
 from gates.errors import GatesError
+from gates.files import check_writable
 
 # How the network was made is no part of the verdict.
 _REPORTED = ("exact", "rows", "wrong_rows", "first_wrong", "margin", "layers", "notes")
@@ -37,7 +38,7 @@ def verify(
             write_junit(junit, "gates verify", {f"{file} matches {source}": failure})
 
     if junit:
-        check_destination(junit, file, source)
+        check_writable(junit, file, source)
     try:
         model = importing.read(file, reading.read(source))
     except GatesError as error:

@@ -17,15 +17,14 @@ _PENALTIES = (0.02, 0.1, 0.4)
 _KEPT_SHARE, _MOST_KEPT_AT_FIRST = 0.8, 96
 _SCREENINGS, _SCREENED_ROWS, _SCREENED_OUTPUTS, _MOST_NEW_TERMS = 5, 2048, 3, 24
 _WORK = 6e11  # rows × parameters: about 20 seconds
+_BUDGET_SHARE = 0.6  # of the time; the committee needs the rest
 _MAX_STEPS = 128_000
 _DOUBT = 0.6  # a margin
 
 
 class Search:
-    def __init__(self, bench: Bench, deadline: float, max_parameters: int) -> None:
-        """`deadline` is in seconds of the run. After it, only the trials that must run do."""
-        self._bench, self._deadline, self._max_parameters = bench, deadline, max_parameters
-        self._random = bench.workshop.random
+    def __init__(self, bench: Bench, max_parameters: int) -> None:
+        self._bench, self._max_parameters = bench, max_parameters
         self._tried: dict[Setting, Trial] = {}
 
     def finalists(self) -> list[Trial]:
@@ -116,7 +115,7 @@ class Search:
             while best.error and self._bench.work < stop:
                 options = (setting for setting in changes(best) if self._has_room(setting))
                 previous, best = best, _best([best, *map(self._run, options)])
-                if best.error > 0.95 * previous.error:
+                if not best.error < 0.95 * previous.error:
                     break
         return best
 
@@ -142,7 +141,7 @@ class Search:
         if setting and bench.parameters(setting) > self._max_parameters:
             return False
         work = bench.work + (bench.cost(setting) if setting else 0)
-        return work < _WORK and bench.workshop.run.seconds < self._deadline
+        return work < _WORK and not bench.workshop.run.has_spent(_BUDGET_SHARE)
 
 
 def _best(trials: Iterable[Trial]) -> Trial:

@@ -22,7 +22,6 @@ from gates.solver.problem import MARGIN, Problem, with_sigmoid
 from gates.verification import blocks
 
 _TEST_SHARE, _VALIDATION_SHARE, _MOST_HELD_OUT = 0.1, 0.15, 8192
-_SEARCH_SHARE = 0.6  # of the time budget
 _MEMBERS, _COMMITTEE_WORK = 9, 2e11  # rows × parameters
 
 
@@ -30,7 +29,7 @@ def solve_generalizing(problem: Problem, goal: Goal, workshop: Workshop) -> Resu
     rows, cells, run = problem.examples.rows, problem.examples.cells, workshop.run
     if len(rows) == 1 << problem.inputs:
         return _as_usual(problem, goal, workshop, "The table has no unseen rows to generalize to.")
-    if len(rows) < MIN_SAMPLE_ROWS:
+    if len(rows) < MIN_SAMPLE_ROWS or cells.max() == DONT_CARE:
         reason = (
             f"Generalizing takes at least {MIN_SAMPLE_ROWS} rows, so that some can be held out."
         )
@@ -42,8 +41,8 @@ def solve_generalizing(problem: Problem, goal: Goal, workshop: Workshop) -> Resu
     bench = Bench(problem.examples, training, validation, workshop)
     common = commoner_values(cells[np.r_[training, validation]])
     with one_blas_thread():
-        search = Search(bench, _SEARCH_SHARE * run.time_budget, goal.max_parameters // 2)
-        finalists = search.finalists()
+        run.report(phase="searching")
+        finalists = Search(bench, goal.max_parameters // 2).finalists()
         network = bench.on_inputs(finalists[0])
         guesses = (_sums(network, problem, validation, run) > 0).view(np.uint8)
         validated = estimate(guesses, cells[validation], common)
@@ -51,6 +50,8 @@ def solve_generalizing(problem: Problem, goal: Goal, workshop: Workshop) -> Resu
             network = _committee(finalists, bench, goal)
         else:
             network = constant(problem.inputs, common)
+        if network.parameter_count > goal.max_parameters:
+            return _as_usual(problem, goal, workshop, "Generalizing takes more parameters.")
         network = problem.silenced(network)
         sums = _sums(network, problem, np.arange(len(rows)), run)
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from gates.arrays import DONT_CARE, Floats, Indices
 from gates.backends import Batches, Examples
-from gates.backends.protocol import require_capable
 from gates.network import Network, count_parameters
 from gates.recipe import Loss, Optimizer
 from gates.solver.generalize.terms import Term, on_inputs, term_values
@@ -61,20 +60,18 @@ class Bench:
 
     def run(self, setting: Setting, rows: Indices | None = None) -> Trial:
         """Train on `rows`, by default the training rows."""
-        backend, run, random = self.workshop.backend, self.workshop.run, self.workshop.random
+        run, random = self.workshop.run, self.workshop.random
         rows = self.training if rows is None else rows
         values = term_values(self.examples.rows, setting.terms)
         coding = centred_coding(values[rows[:4096]])
         network = fresh(self._widths(setting), random, scale=0.5)
         loss = Loss("squared-hinge", "sum", setting.l1, setting.l2)
-        require_capable(backend, network, loss, _ADAM)
-        run.report(phase="searching", layers=tuple(network.widths))
 
         steps, size = self._steps(setting), math.ceil(len(rows) / math.ceil(len(rows) / _BATCH))
         rates = setting.rate * np.minimum(np.arange(1, steps + 1) / 20, np.linspace(1, 0, steps))
         at_once = max(_STEPS_A_SHUFFLE, len(rows) // size)
         examples = Examples(values, self.examples.cells, coding)
-        with backend.trainer(network, loss, _ADAM, examples) as trainer:
+        with self.workshop.trainer(network, loss, _ADAM, examples) as trainer:
             for start in range(0, steps, at_once):
                 batches = Batches(random.permutation(rows), size, rates[start : start + at_once])
                 run.record(run.step(trainer, batches, network.parameter_count) / size)
