@@ -28,6 +28,8 @@ _OPEN_TO_PREDICTORS = {
     "/inference.GRPCInferenceService/ModelMetadata",
     "/inference.GRPCInferenceService/ModelInfer",
     "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+    # Not served, but grpcurl asks for it first, and tries the one above only after UNIMPLEMENTED.
+    "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
 }
 
 

@@ -1,7 +1,9 @@
+import json
 import logging
 import os
 import select
 import socket
+import subprocess
 from pathlib import Path
 
 import grpc
@@ -120,6 +122,17 @@ def test_every_call_but_health_needs_a_token(tmp_path, tokens, caplog):
     assert PREDICTOR not in caplog.text
 
 
+@pytest.mark.full
+def test_grpcurl_predicts_with_a_predict_only_token(tmp_path, tokens):
+    with serving(tmp_path, **tokens) as server, Client(server.address, token=FULL) as client:
+        client.train("xor", name="m")
+        header = ["-expand-headers", "-H", "authorization: Bearer ${TOKEN}"]
+        call = ["-d", '{"name": "m", "rows": ["01"]}', server.address]
+        command = ["grpcurl", "-plaintext", *header, *call, "gates.v1.GatesService/Predict"]
+        answer = subprocess.check_output(command, env=os.environ | {"TOKEN": PREDICTOR})
+    assert json.loads(answer)["bits"] == ["1"]
+
+
 def test_the_client_sends_its_token_on_every_kind_of_call(tmp_path, monkeypatch):
     monkeypatch.setenv("GATES_TOKEN", FULL)
     monkeypatch.setenv("GATES_PREDICT_TOKEN", PREDICTOR)
@@ -164,6 +177,10 @@ def test_a_token_for_this_machine_goes_through_no_proxy(tmp_path, tokens, monkey
 def test_an_empty_setting_is_not_taken_for_none(name):
     with pytest.raises(gates.InputError, match=f"--{name.replace('_', '-')} is empty"):
         Settings(**{name: ""})
+
+
+def test_an_empty_address_is_not_taken_for_this_machine(cli):
+    assert "--server is empty" in cli("models", "list", "--server", "", status=2).stderr
 
 
 def test_a_token_leaves_the_machine_only_over_tls(monkeypatch):
