@@ -16,7 +16,7 @@ _SHAPES = ((4,), (16,), (128,), (32, 32), (48, 48), (64, 64, 64), (96, 96, 96, 9
 _PENALTIES = (0.02, 0.1, 0.4)
 _KEPT_SHARE, _MOST_KEPT_AT_FIRST = 0.8, 96
 _SCREENINGS, _SCREENED_ROWS, _SCREENED_OUTPUTS, _MOST_NEW_TERMS = 5, 2048, 3, 24
-_WORK = 6e11  # rows × parameters: about 20 seconds
+_WORK = 9e11  # rows × parameters: about 20 seconds
 _BUDGET_SHARE = 0.6  # of the time; the committee needs the rest
 _MAX_STEPS = 128_000
 _DOUBT = 0.6  # a margin
@@ -89,10 +89,10 @@ class Search:
         examples, rows = self._bench.examples, self._bench.training[: 2**16]
         bits, cells = examples.rows[rows], examples.cells[rows]
         sums = forward(trial.network, term_values(bits, trial.setting.terms))
-        in_doubt = (sums * (2 * cells - 1) < _DOUBT) & (cells != DONT_CARE)
-        # A network that has memorised its rows doubts none of them, though it knows nothing.
-        if in_doubt.mean() < trial.error:
-            in_doubt = cells != DONT_CARE
+        margins, specified = sums * (2 * cells - 1), cells != DONT_CARE
+        # A network that has memorised its hard rows gets them right, but by the least.
+        hardest = np.quantile(margins[specified], min(1, 2 * trial.error))
+        in_doubt = (margins <= max(_DOUBT, hardest)) & specified
         ranked = (column for term in trial.ranked_terms() for column in term)
         favourites = list(dict.fromkeys([*ranked, *range(bits.shape[1])]))
         found = []
