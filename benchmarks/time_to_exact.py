@@ -94,7 +94,7 @@ def draw(races: list[Race], path: Path) -> None:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--cap", type=float, default=4.0, help="seconds for a peer on one table")
+    parser.add_argument("--cap", type=float, default=2.0, help="seconds for a peer on one table")
     parser.add_argument("--all", action="store_true", help="every table for the slow peers too")
     parser.add_argument("--out", type=Path, default=Path("build"), help="for the data and chart")
     options = parser.parse_args(arguments)

@@ -127,17 +127,23 @@ class Run:
         """
         rows, size, rates = batches.rows, batches.size, batches.rates
         at_once = max(1, min(_MAX_CALL_STEPS, _MAX_CALL_WORK // (size * parameters)))
+        if len(rates) <= at_once and not self.out_of_time:
+            return self._call(trainer, batches)
         epoch, done, losses = -(-len(rows) // size), 0, [NO_HISTORY.losses]
         while done < len(rates) and not self.out_of_time:
             # A call that begins inside an epoch ends with it, since its rows lack the beginning.
             within = done % epoch
             count = min(at_once, epoch - within) if within else at_once
             part = Batches(rows[within * size :], size, rates[done : done + count])
-            losses.append(trainer.step(part))
+            losses.append(self._call(trainer, part))
             done += len(part.rates)
-            self.steps += len(part.rates)
-            self.report()
         return np.concatenate(losses)
+
+    def _call(self, trainer: Trainer, batches: Batches) -> Floats:
+        losses = trainer.step(batches)
+        self.steps += len(batches.rates)
+        self.report()
+        return losses
 
     def margins(self, trainer: Trainer, rows: Indices, parameters: int) -> Floats:
         if len(rows) * parameters <= _MAX_CALL_WORK:

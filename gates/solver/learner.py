@@ -3,6 +3,7 @@
 The constants here and in `learn` were fitted together, by CMA-ES on two thirds of the corpus.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
@@ -78,7 +79,7 @@ class Learner:
         rates = rate * annealing(steps)
         while len(rates):
             taken, stepped_loss = self._pass(rates, steadiness)
-            self.wrong = np.flatnonzero(~(self.margins >= MARGIN))
+            (self.wrong,) = (~(self.margins >= MARGIN)).nonzero()
             if not len(self.wrong):
                 return
             # A scan sees only each row's worst output, and the steps see only some of the rows.
@@ -102,9 +103,10 @@ class Learner:
         while True:
             rows = watched[remembered < _NEAR]
             size = _batch_size(len(rows), steadiness)
-            # Between scans, do about twice the work of one.
+            # Between scans, two epochs' worth of steps; less at first, since a table may be easy.
+            epochs = 2 if self._run.steps else 0.8
             most = _MAX_ROUND_STEPS * max(1, len(rows) // 2**16)
-            count = max(_MIN_ROUND_STEPS, min(2 * len(watched) // size, most))
+            count = max(_MIN_ROUND_STEPS, min(int(epochs * len(watched) / size), most))
             loss = self._round(rows, size, rates[taken : taken + count])
             margins = self._run.margins(self.trainer, watched, self._parameters)
             taken, work = taken + count, work + count * size + len(watched)
@@ -129,7 +131,7 @@ class Learner:
         losses = self._run.step(self.trainer, batches, self._parameters)
         self._run.record(losses * (share / size))
         last = losses[-min(32, len(rows) // size) :]
-        return float(last.sum()) / max(1, len(last)) * len(rows) / size
+        return math.fsum(last.tolist()) / max(1, len(last)) * len(rows) / size
 
     def _most_at_risk(self) -> Indices:
         if len(self._every) < 4096:

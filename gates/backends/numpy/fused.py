@@ -11,7 +11,6 @@ import numpy as np
 from gates.arrays import Bits, Floats, Indices
 from gates.backends.numpy import kernel
 from gates.backends.numpy.activations import ACTIVATIONS
-from gates.backends.numpy.optimizers import betas
 from gates.backends.numpy.trainer import NumpyTrainer
 from gates.backends.protocol import Batches, Examples, OptimizerState, Trainer
 from gates.network import Network
@@ -34,8 +33,8 @@ class FusedTrainer(Trainer):
         self._parameters = self._network[0]
         self._moments = kernel.aligned_zeros(2 * len(self._parameters)).reshape(2, -1)
         self._steps = 0
-        self._betas = betas(optimizer, network.dtype)
-        self._settings = np.array([*self._betas, optimizer.eps, loss.l1, loss.l2], np.float32)
+        settings = [optimizer.beta1, optimizer.beta2, optimizer.eps, loss.l1, loss.l2]
+        self._settings = np.array(settings, np.float32)
         coding = _padded_coding(examples.coding, network.widths[0])
         self._examples = (examples.rows, examples.cells, coding)
 
@@ -62,18 +61,17 @@ class FusedTrainer(Trainer):
         return margins
 
     def step(self, batches: Batches) -> Floats:
-        beta1, beta2 = self._betas
-        t = np.arange(self._steps + 1.0, self._steps + 1 + len(batches.rates))
-        self._steps += len(t)
         losses: Floats = kernel.take_steps(
             self._network,
             self._moments,
             self._examples,
             batches.rows,
             batches.size,
-            batches.rates * np.sqrt(1 - beta2**t) / (1 - beta1**t),
+            np.ascontiguousarray(batches.rates, np.float64),
             self._settings,
+            self._steps,
         )
+        self._steps += len(losses)
         return losses
 
     # The kernel fuses these two into `step`; taken apart, they are the plain trainer's.

@@ -253,11 +253,12 @@ def _penalise(parameters: Floats, widths: Indices, gradient: Floats, l1: float, 
 
 @_helper
 def _adam(
-    parameters: Floats, moments: Floats, gradient: Floats, rate: float, settings: Floats
+    parameters: Floats, moments: Floats, gradient: Floats, rate: float, settings: Floats, t: int
 ) -> None:
     """One update, which also clears the gradient."""
     beta1, beta2, epsilon = settings[0], settings[1], settings[2]
-    one, zero, tiny, step = np.float32(1), np.float32(0), np.float32(1e-30), np.float32(rate)
+    one, zero, tiny = np.float32(1), np.float32(0), np.float32(1e-30)
+    step = np.float32(rate * np.sqrt(1 - np.float64(beta2) ** t) / (1 - np.float64(beta1) ** t))
     means, squares = moments[0], moments[1]
     for i in range(len(parameters)):
         mean = beta1 * means[i] + (one - beta1) * gradient[i]
@@ -271,7 +272,14 @@ def _adam(
 
 @njit(
     types.float64[::1](
-        _NETWORK, _MATRIX, _EXAMPLES, _INDICES, types.intp, _given(types.float64, 1), _VECTOR
+        _NETWORK,
+        _MATRIX,
+        _EXAMPLES,
+        _INDICES,
+        types.intp,
+        _given(types.float64, 1),
+        _VECTOR,
+        types.intp,
     ),
     **_OPTIONS,
 )
@@ -283,8 +291,9 @@ def take_steps(
     batch_size: int,
     rates: Floats,
     settings: Floats,
+    steps_before: int,
 ) -> Floats:
-    """Take a step for each bias-corrected rate. `settings` is β₁, β₂, ε, l1 and l2."""
+    """Take a step for each rate. `settings` is β₁, β₂, ε, l1 and l2."""
     (parameters, widths, _), (rows, cells, coding) = network, examples
     values, deltas = _workspace(widths), _workspace(widths)
     gradient, transposed = aligned_zeros(len(parameters)), aligned_zeros(len(parameters))
@@ -302,7 +311,7 @@ def take_steps(
                 losses[step] += loss
         if settings[3] or settings[4]:
             losses[step] += _penalise(parameters, widths, gradient, settings[3], settings[4])
-        _adam(parameters, moments, gradient, rates[step], settings)
+        _adam(parameters, moments, gradient, rates[step], settings, steps_before + step + 1)
     return losses
 
 

@@ -22,7 +22,7 @@ def _blend(average: Floats, sample: Floats, decay: float) -> None:
     average += (1 - decay) * sample
 
 
-def betas(settings: Optimizer, dtype: np.dtype[Any]) -> tuple[float, float]:
+def _betas(settings: Optimizer, dtype: np.dtype[Any]) -> tuple[float, float]:
     """DL4J rounds the βs to the network's type, which moves 1 - β₂ by a part in 10⁵."""
     return float(dtype.type(settings.beta1)), float(dtype.type(settings.beta2))
 
@@ -38,7 +38,7 @@ def _nesterov(settings: Optimizer, slots: Slots, gradient: Floats, rate: float, 
 def _adam(settings: Optimizer, slots: Slots, gradient: Floats, rate: float, t: int) -> Any:
     """Kingma and Ba 2015, in the form where ε is added before the bias correction."""
     mean, square = slots
-    beta1, beta2 = betas(settings, gradient.dtype)
+    beta1, beta2 = _betas(settings, gradient.dtype)
     _blend(mean, gradient, beta1)
     _blend(square, gradient * gradient, beta2)
     return rate * math.sqrt(1 - beta2**t) / (1 - beta1**t) * mean / (np.sqrt(square) + settings.eps)
@@ -47,7 +47,7 @@ def _adam(settings: Optimizer, slots: Slots, gradient: Floats, rate: float, t: i
 def _adamax(settings: Optimizer, slots: Slots, gradient: Floats, rate: float, t: int) -> Any:
     """Kingma and Ba 2015, section 7.1, with DL4J's 1e-32 in place of an ε."""
     mean, peak = slots
-    beta1, beta2 = betas(settings, gradient.dtype)
+    beta1, beta2 = _betas(settings, gradient.dtype)
     _blend(mean, gradient, beta1)
     peak[:] = np.maximum(beta2 * peak, np.abs(gradient)) + 1e-32
     return rate / (1 - beta1**t) * mean / peak
