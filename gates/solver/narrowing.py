@@ -23,7 +23,7 @@ _MAX_LEVENBERG_WORK = 2**31  # cells that fall short × parameters²
 _QUICK_LEVENBERG_WORK = 2**24  # below this, a first descent by Adam would save nothing
 _DECAYING_HINGE = Loss("squared-hinge", "sum", l2=1e-3)  # saturated units cannot be retrained
 _RATE, _STEPS = 0.03, 3000
-_FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 60  # at one width
+_FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 16, 60  # at one width
 
 
 def narrowest(problem: Problem, workshop: Workshop, max_parameters: int) -> Network | None:

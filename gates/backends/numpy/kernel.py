@@ -16,6 +16,7 @@ from numba import njit, types
 from gates.arrays import Bits, Cells, Floats, Indices
 from gates.backends.numpy.simd import (
     LANES,
+    any_above,
     least,
     load,
     load_bytes,
@@ -153,11 +154,16 @@ def _signs(cells: Cells, row: int, column: int) -> Any:
 
 @_helper
 def _keep_violators(
-    widths: Indices, cells: Cells, block: Indices, values: Floats, deltas: Floats
+    widths: Indices,
+    cells: Cells,
+    block: Indices,
+    values: Floats,
+    deltas: Floats,
+    violators: Indices,
 ) -> tuple[int, float]:
     """Move the examples with any loss to the front: the rest have no gradient to propagate."""
     outputs, output_deltas, zero = values[-1], deltas[-1], splat(0.0)
-    kept, loss = 0, 0.0
+    kept, losses = 0, zero
     for row in range(len(block)):
         squares = zero
         for column in range(0, widths[-1], LANES):
@@ -165,14 +171,16 @@ def _keep_violators(
             shortfall = _at_least(signs * (signs - load(outputs, row, column)), zero)
             squares = multiply_add(shortfall, shortfall, squares)
             store(output_deltas, kept, column, splat(-2.0) * signs * shortfall)
-        row_loss = total(squares)
-        if row_loss != 0:
-            for index in range(len(widths) - 1):
-                layer_values = values[index]
-                for column in range(0, widths[index], LANES):
-                    store(layer_values, kept, column, load(layer_values, row, column))
-            kept, loss = kept + 1, loss + row_loss
-    return kept, loss
+        losses = losses + squares
+        # Whether a row has a loss is a coin toss, so a branch here would mostly be mispredicted.
+        violators[kept] = row
+        kept += any_above(squares, zero)
+    for index in range(len(widths) - 1):
+        layer_values = values[index]
+        for column in range(0, widths[index], LANES):
+            for row in range(kept):
+                store(layer_values, row, column, load(layer_values, violators[row], column))
+    return kept, float(total(losses))
 
 
 @_helper
@@ -297,7 +305,7 @@ def take_steps(
     (parameters, widths, _), (rows, cells, coding) = network, examples
     values, deltas = _workspace(widths), _workspace(widths)
     gradient, transposed = aligned_zeros(len(parameters)), aligned_zeros(len(parameters))
-    losses, start = np.zeros(len(rates)), 0
+    losses, violators, start = np.zeros(len(rates)), np.empty(BLOCK, np.intp), 0
     for step in range(len(rates)):
         batch = order[start : start + batch_size]
         start = start + batch_size if start + batch_size < len(order) else 0
@@ -305,7 +313,7 @@ def take_steps(
         for first in range(0, len(batch), BLOCK):
             block = batch[first : first + BLOCK]
             _forward(network, rows, coding, block, values)
-            count, loss = _keep_violators(widths, cells, block, values, deltas)
+            count, loss = _keep_violators(widths, cells, block, values, deltas, violators)
             if count:
                 _backward(network, transposed, gradient, count, values, deltas)
                 losses[step] += loss

@@ -113,6 +113,15 @@ def where_above(_: Any, lanes: Any, bound: Any, then: Any, otherwise: Any) -> An
 
 
 @intrinsic
+def any_above(_: Any, lanes: Any, bound: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        above = builder.bitcast(builder.fcmp_unordered(">", *args), ir.IntType(LANES))  # or NaN
+        return builder.icmp_unsigned("!=", above, above.type(0))
+
+    return types.boolean(vector, vector), emit
+
+
+@intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _call(builder, f"llvm.fmuladd.v{LANES}f32", _FLOATS, list(args))
