@@ -41,6 +41,11 @@ def sort_keys(rows: Bits) -> NDArray[Any]:
     """One value for each row, of any width, that sorts and compares as the row does."""
     if rows.shape[1] < 63:
         return numbers_of(rows)
+    return byte_keys(rows)
+
+
+def byte_keys(rows: Bits) -> NDArray[Any]:
+    """A string of bytes for each row, which sorts as the row does."""
     packed = np.ascontiguousarray(np.packbits(rows, axis=1))
     return packed.view(f"S{packed.shape[1]}")[:, 0]
 

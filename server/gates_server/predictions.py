@@ -1,5 +1,8 @@
 """From a PredictRequest to its answer."""
 
+from contextlib import nullcontext
+
+from gates.arrays import Bits
 from gates.v1 import gates_pb2 as pb
 from gates.wire.prediction import (
     check_row_count,
@@ -9,12 +12,15 @@ from gates.wire.prediction import (
     predict_response,
     rows_of,
 )
+from gates_server.cache import Served
 from gates_server.calls import Ended
 from gates_server.catalog import Catalog
 from gates_server.chores import read_rows
 from gates_server.inference import infer
 from gates_server.slots import Slots
 from gates_server.trainings import Trainings
+
+_LARGE_CELLS = 2**25  # more than the Python client ever sends in one call
 
 
 class Predictions:
@@ -42,10 +48,18 @@ class Predictions:
             with self._chores.take(ended):
                 message = request.SerializeToString()
                 rows = self._in_worker(read_rows, message, form, served.inputs, most, ended=ended)
-        else:
-            rows = rows_of(request, form, served.inputs, most)
-        values = infer(served, rows, request.backend, ended)
-        return predict_response(request, served.version, values, promises.guesses(rows))
+            return _answer(request, served, rows, ended)
+        # Unpacked, rows take eight times the memory, so only a few very large batches run at once.
+        is_large = request.packed_rows.rows * len(served.inputs) > _LARGE_CELLS
+        with self._chores.take(ended) if is_large else nullcontext():
+            return _answer(request, served, rows_of(request, form, served.inputs, most), ended)
+
+
+def _answer(
+    request: pb.PredictRequest, served: Served, rows: Bits, ended: Ended
+) -> pb.PredictResponse:
+    values = infer(served, rows, request.backend, ended)
+    return predict_response(request, served.version, values, served.promises.guesses(rows))
 
 
 def _one_plain_row(request: pb.PredictRequest, inputs: int) -> str | None:

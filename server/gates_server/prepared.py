@@ -4,12 +4,10 @@ For a single row, the fixed cost of each NumPy call would be most of the server'
 each method for arrays stands one for a row of text, which makes as few of them as it can.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from gates.arrays import DONT_CARE, Bits, Floats, all_rows, as_text
+from gates.arrays import DONT_CARE, Bits, Floats, all_rows, as_text, byte_keys
 from gates.backends import get_backend
 from gates.backends.numpy.backend import compile_forward
 from gates.network import Network
@@ -72,7 +70,7 @@ class Promises:
         dont_cares = table.cells == DONT_CARE
         self.everywhere = table.is_complete and not dont_cares.any()
         kept = slice(0 if self.everywhere else None)
-        self._keys = _keys(table.rows[kept])
+        self._keys = byte_keys(table.rows[kept])
         # The extra row stands for all that are absent.
         self._dont_cares = np.vstack([dont_cares[kept], np.ones(len(table.outputs), bool)])
         self.size = self._keys.nbytes + self._dont_cares.nbytes
@@ -81,7 +79,7 @@ class Promises:
         """None if the table specifies every output of these rows."""
         if self.everywhere:
             return None
-        keys = _keys(rows)
+        keys = byte_keys(rows)
         places = self._keys.searchsorted(keys)
         absent = self._keys.take(places, mode="clip") != keys
         places[absent] = -1
@@ -102,9 +100,3 @@ class Promises:
             return None
         pairs = zip(dont_cares, bits, strict=True)
         return False, "".join(["-" if dont_care else bit for dont_care, bit in pairs])
-
-
-def _keys(rows: Bits) -> NDArray[Any]:
-    """A string of bytes for each row, which sorts as the row does."""
-    packed = np.ascontiguousarray(np.packbits(rows, axis=1))
-    return packed.view(f"S{packed.shape[1]}")[:, 0]
