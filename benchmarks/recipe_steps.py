@@ -30,7 +30,7 @@ CASES = (
     ("adder:7", "64 ReLU, float32, batches of 256", replace(WIDE, steps=512, batch_size=256)),
 )
 CORES = torch.get_num_threads()
-ROUNDS = 4  # after one to warm up; the best counts
+ROUNDS = 7  # after one to warm up; the best counts
 
 Outcome = tuple[float, Floats]  # seconds, and the first layer's weights at the end
 

@@ -13,6 +13,11 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def repeats_for(seconds: float) -> int:
+    """The shorter a run, the noisier, so the more often it is timed."""
+    return 10 if seconds < 0.01 else 3 if seconds < 0.2 else 1
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Markdown, a row at a time, so that a long run shows its progress."""
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)

@@ -15,7 +15,7 @@ from statistics import geometric_mean
 import gates
 from benchmarks.corpus import Case, corpus_cases
 from benchmarks.peers.tuning import Best, Data, tune
-from benchmarks.report import best_seconds, print_table
+from benchmarks.report import best_seconds, print_table, repeats_for
 
 PEERS = {
     "JAX": "benchmarks.peers.with_jax:train",
@@ -45,7 +45,7 @@ def race(case: Case, peer: str, cap: float) -> Race:
     model = gates.train(case.table)
     if not model.exact or model.patched_rows:
         raise SystemExit(f"{case.name} was not learned")
-    seconds = best_seconds(lambda: gates.train(case.table))
+    seconds = best_seconds(lambda: gates.train(case.table), repeats_for(model.origin.seconds))
     theirs = tune(resolve_name(PEERS[peer]), Data.of(case.table), cap)
     inputs = len(case.table.inputs)
     return Race(case.name, inputs, case.held_out, seconds, model.parameter_count, peer, theirs)

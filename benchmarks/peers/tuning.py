@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 import gates
+from benchmarks.report import repeats_for
 from gates.arrays import Floats
 from gates.network import count_parameters
 
@@ -67,8 +68,7 @@ def tune(peer: Peer, data: Data, cap: float) -> Best:
             break
         settings = settings[: max(1, len(settings) // 3)]
     seconds = cap if winner.wrong_rows else min(cap, winner.seconds)
-    if seconds < cap / 16:  # short runs are noisy, so they get the best of three, as ours do
-        again = [peer(data, width, rate, cap) for _ in range(2)]
-        seconds = min(seconds, *(trial.seconds for trial in again))
+    for _ in range(repeats_for(seconds) - 1):
+        seconds = min(seconds, peer(data, width, rate, cap).seconds)
     parameters = count_parameters([data.inputs.shape[1], width, data.labels.shape[1]])
     return Best(seconds, not winner.wrong_rows, width, rate, parameters)

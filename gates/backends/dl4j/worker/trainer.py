@@ -88,10 +88,12 @@ class Dl4jTrainer(Trainer):
                 self._apply(gradient, rate)
             return losses
         whole = self._batch(batches.rows) if batches.size >= len(batches.rows) else None
+        fit, score, last_rate = self._net.fit, self._net.score, None
         for index, (rows, rate) in enumerate(batches):
-            self._settings.setLrAndSchedule(rate, None)
-            self._net.fit(*(whole or self._batch(rows)))
-            losses[index] = self._net.score()
+            if rate != last_rate:
+                self._settings.setLrAndSchedule(last_rate := rate, None)
+            fit(*(whole or self._batch(rows)))
+            losses[index] = score()
         return losses
 
     def close(self) -> None:
