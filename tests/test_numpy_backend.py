@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -106,6 +109,18 @@ def test_the_kernel_takes_the_plain_steps(widths, activation, penalty):
         np.testing.assert_allclose(fused.step(batches), plain.step(batches), rtol=1e-4)
         ours, theirs = (trainer.get_network().parameters() for trainer in (fused, plain))
         np.testing.assert_allclose(ours, theirs, atol=2e-4)
+
+
+@pytest.mark.full
+def test_the_kernel_is_right_on_a_processor_with_narrow_vectors(tmp_path):
+    plain_processor = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    script = (
+        "import sys, pytest\n"
+        "from gates.backends.numpy.simd import LANES\n"
+        "assert LANES == 8\n"
+        f"sys.exit(pytest.main([{__file__!r}, '-m', 'not full', '-k', 'kernel or any_size']))"
+    )
+    subprocess.run([sys.executable, "-c", script], env=os.environ | plain_processor, check=True)
 
 
 def test_the_kernels_tanh_is_as_good_as_float32():

@@ -32,6 +32,7 @@ _LADDER = (
     _Rung((256, 256, 256, 256), 0.002, costly=True),
     _Rung((384, 384, 384, 384), 0.0015, costly=True),
 )
+_USUAL_INPUTS = 32
 _TINY_RESTARTS = 20
 _FIRST_STEPS, _FIRST_COSTLY_STEPS, _LENGTHENING = 280, 3000, 1.45
 _COOLING = 0.75
@@ -137,11 +138,11 @@ def _ladder(inputs: int, outputs: int, rows: int, max_parameters: int) -> list[_
     )
     usual = _LADDER[0]
     units = min(max(8, 2 * rows), (max_parameters - outputs) // (inputs + 1 + outputs))
-    tiny = [
-        usual._replace(hidden=(units,)) for _ in range(_TINY_RESTARTS) if (units,) < usual.hidden
-    ]
-    return tiny + [
-        rung
-        for rung in _LADDER
+    tiny = [usual._replace(hidden=(units,))] * _TINY_RESTARTS if (units,) < usual.hidden else []
+    # A step moves every weight of a unit, so with many inputs it moves the unit too far.
+    slowing = min(1, math.sqrt(_USUAL_INPUTS / inputs))
+    return [
+        rung._replace(rate=slowing * rung.rate)
+        for rung in (*tiny, *_LADDER)
         if count_parameters([inputs, *rung.hidden, outputs]) <= max_parameters
     ]
