@@ -38,7 +38,8 @@ class Search:
         luck = math.sqrt(best.error / len(self._bench.validation))
         close = [trial for trial in self._tried.values() if trial.error <= best.error + 0.7 * luck]
         close.sort(key=_rank)
-        # The best of hundreds of trials is also the luckiest, and the dense one had only two.
+        # The best of hundreds of sparse trials is also the luckiest; dense ones are few.
+        dense = _best(trial for trial in self._tried.values() if not trial.setting.l1)
         if dense.error < best.error + luck:
             return [dense]
         if dense.error < best.error + 2 * luck:
