@@ -16,7 +16,7 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--constraint constraints.txt --editable '.[dask,postgres]' --group dev
-	$(BIN)/gates train xor > /dev/null  # compiles the solver's kernel, once
+	$(BIN)/python -c 'import gates; gates.train("xor")'  # compiles the solver's kernel, once
 	touch $@
 
 test: setup

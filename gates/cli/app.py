@@ -57,4 +57,8 @@ def with_option_groups(function: Command) -> Command:
 
 
 def command(name: str) -> Callable[[Command], Command]:
-    return lambda function: app.command(name)(with_option_groups(function))
+    def register(function: Command) -> Command:
+        summary = (function.__doc__ or "").partition("\n")[0]  # given, it is wrapped and not cut
+        return app.command(name, short_help=summary)(with_option_groups(function))
+
+    return register
