@@ -3,7 +3,8 @@
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
-from gates.cli.output import counted, say, say_grid, shape
+from gates.cli.output import say, say_grid
+from gates.words import counted, shape
 
 if TYPE_CHECKING:
     from gates.model import Model

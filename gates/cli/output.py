@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import gates
-from gates.words import counted as counted
-from gates.words import printable as printable
-from gates.words import shape as shape
+from gates.words import printable, shape
 
 _PROGRESS_AFTER = 0.5  # seconds: quicker work shows no bar
 _PROGRESS_LINE_EVERY = 5.0  # seconds, where standard error is a log and not a terminal

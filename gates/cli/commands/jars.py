@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from gates.cli.app import Json, command
-from gates.cli.output import counted, progress_bar, say, say_json
+from gates.cli.output import progress_bar, say, say_json
+from gates.words import counted
 
 
 @command("jars")

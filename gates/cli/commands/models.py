@@ -5,9 +5,10 @@ import typer
 
 from gates.cli.app import Json, app, with_option_groups
 from gates.cli.model_report import report_json
-from gates.cli.output import counted, say, say_grid, say_json, shape
+from gates.cli.output import say, say_grid, say_json
 from gates.cli.server_options import ServerOptions, parse_reference
 from gates.errors import InputError
+from gates.words import counted, shape
 
 models = typer.Typer(rich_markup_mode=None)
 app.add_typer(models, name="models")

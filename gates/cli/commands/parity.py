@@ -7,11 +7,12 @@ import typer
 
 import gates
 from gates.cli.app import FAILED, Json, command
-from gates.cli.output import counted, progress_bar, say, say_grid, say_json
+from gates.cli.output import progress_bar, say, say_grid, say_json
 from gates.cli.recipe_options import RecipeOptions
 from gates.cli.table_options import TableOptions
 from gates.errors import InputError
 from gates.files import check_writable
+from gates.words import counted
 
 if TYPE_CHECKING:
     from gates.parity import Parity

@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING
 
 import gates
 from gates.cli.app import Json, command
-from gates.cli.output import counted, say, say_grid, say_json
+from gates.cli.output import say, say_grid, say_json
 from gates.cli.table_options import TableOptions, TableSource
+from gates.words import counted
 
 if TYPE_CHECKING:
     from gates.tables import Gaps

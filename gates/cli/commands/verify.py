@@ -6,10 +6,11 @@ import gates
 from gates.cli.app import FAILED, Json, command
 from gates.cli.import_options import ImportOptions, NetworkFile
 from gates.cli.model_report import report_json, say_report
-from gates.cli.output import counted, say_json
+from gates.cli.output import say_json
 from gates.cli.table_options import TableOptions, TableSource
 from gates.errors import GatesError
 from gates.files import check_writable
+from gates.words import counted
 
 # How the network was made is no part of the verdict.
 _REPORTED = ("exact", "rows", "wrong_rows", "first_wrong", "margin", "layers", "notes")
