@@ -54,7 +54,7 @@ class Result:
     """What a recipe or the solver hands over, not yet verified."""
 
     network: Network
-    outcome: str  # one of `gates.model.OUTCOMES`
+    outcome: str  # as in `Origin`
     history: History
     patched_rows: int = 0
     notes: tuple[str, ...] = ()

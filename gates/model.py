@@ -16,25 +16,24 @@ from gates.verification import Verification, to_bits
 
 Rows = Query
 
-# Why the making of a model ended. Only its verification says whether it is exact.
-OUTCOMES = {
-    "learned": "The solver learned every row.",
-    "constructed": "The solver could not learn every row, and constructed the rest.",
-    "stalled": "Learning was getting nowhere.",
-    "out-of-time": "The time budget ran out.",
-    "completed": "The recipe took all its steps.",
-    "stopped-early": "The validation loss stopped falling.",
-    "diverged": "Training diverged.",
-    "imported": "The network was made elsewhere.",
-}
-
 
 @dataclass(frozen=True)
 class Origin:
-    """How a model was made."""
+    """How a model was made. Only its verification says whether it is exact.
+
+    `outcome` says why the making ended:
+        learned: The solver learned every row.
+        constructed: The solver could not learn every row, and constructed the rest.
+        stalled: Learning was getting nowhere.
+        out-of-time: The time budget ran out.
+        completed: The recipe took all its steps.
+        stopped-early: The validation loss stopped falling.
+        diverged: Training diverged.
+        imported: The network was made elsewhere.
+    """
 
     backend: str  # the one that took the steps
-    outcome: str  # one of OUTCOMES
+    outcome: str
     recipe: Recipe | None = None  # None for the solver
     preset: str | None = None
     seed: int = 0

@@ -76,7 +76,7 @@ class Learner:
         """
         needy = int(np.count_nonzero(self.margins < _NEAR))
         steps = max(steps, needy // (2 * _batch_size(needy, steadiness)))  # at least half an epoch
-        rates = rate * annealing(steps)
+        rates = rate * _annealing(steps)
         while len(rates):
             taken, stepped_loss = self._pass(rates, steadiness)
             (self.wrong,) = (~(self.margins >= MARGIN)).nonzero()
@@ -144,7 +144,7 @@ class Learner:
 
 
 @lru_cache(maxsize=64)
-def annealing(steps: int) -> Floats:
+def _annealing(steps: int) -> Floats:
     """Each step's share of a stage's rate."""
     at = np.arange(steps)
     return np.minimum((at + 1) / _WARM_UP_STEPS, 1 - (1 - _LAST_RATE) / steps * at)
